@@ -1,0 +1,1 @@
+//! Model, tool and agent nodes, built on the graph.

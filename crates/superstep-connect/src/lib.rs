@@ -1,0 +1,1 @@
+//! Model providers, HTTP, SQL and expressions.

@@ -1,0 +1,1 @@
+//! Messages, streams, component traits and callbacks.

@@ -1,0 +1,1 @@
+//! Turns a graph file into a Rust crate.

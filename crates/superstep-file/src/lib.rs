@@ -1,0 +1,1 @@
+//! The graph file: types, node kinds, check, load and edits.

@@ -1,0 +1,1 @@
+//! The typed graph builder and its scheduler.

@@ -1,0 +1,1 @@
+//! Typed LLM agent graphs with durable runs.
