@@ -1,0 +1,118 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::{Json, Message, Result, Stream};
+
+/// A model that continues a conversation.
+#[async_trait]
+pub trait ChatModel: Send + Sync + 'static {
+    /// Names the model in traces.
+    fn info(&self) -> ModelInfo;
+
+    /// The reply, chunk by chunk.
+    async fn stream(&self, request: ChatRequest) -> Result<Stream<Message>>;
+
+    /// The whole reply.
+    async fn generate(&self, request: ChatRequest) -> Result<Message> {
+        Message::concat(self.stream(request).await?.chunks().await?)
+    }
+}
+
+#[async_trait]
+impl<M: ChatModel + ?Sized> ChatModel for Arc<M> {
+    fn info(&self) -> ModelInfo {
+        M::info(self)
+    }
+
+    async fn stream(&self, request: ChatRequest) -> Result<Stream<Message>> {
+        M::stream(self, request).await
+    }
+
+    async fn generate(&self, request: ChatRequest) -> Result<Message> {
+        M::generate(self, request).await
+    }
+}
+
+/// Which model this is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelInfo {
+    /// Who serves it, such as `openai` or `scripted`.
+    pub provider: String,
+    /// Its name there.
+    pub model: String,
+}
+
+/// Everything that one model call sends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChatRequest<M = Message> {
+    /// The conversation so far.
+    pub messages: Vec<M>,
+    /// The tools that the model may call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolInfo>,
+    /// The shape that the final reply must have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<OutputFormat>,
+    /// Sampling settings.
+    #[serde(default, skip_serializing_if = "ChatOptions::is_unset")]
+    pub options: ChatOptions,
+}
+
+/// Asks for a reply that is JSON of a given shape.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutputFormat {
+    /// A name for the shape, made of letters, digits, `_` and `-`.
+    pub name: String,
+    /// Its JSON Schema, always of an object.
+    pub schema: Json,
+}
+
+/// What a model is told about a tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolInfo {
+    /// What the model calls it by.
+    pub name: String,
+    /// When to use it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Json,
+}
+
+/// Sampling settings. One left unset is not sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChatOptions {
+    /// How random the reply is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    /// The most tokens to generate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u64>,
+}
+
+impl<M> ChatRequest<M> {
+    /// A request with no tools, output format or options.
+    pub fn new(messages: Vec<M>) -> Self {
+        Self { messages, tools: Vec::new(), output: None, options: ChatOptions::default() }
+    }
+}
+
+impl<M> Default for ChatRequest<M> {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
+}
+
+impl ChatOptions {
+    /// Takes every setting that `other` has.
+    pub fn overlay(&mut self, other: &Self) {
+        self.temperature = other.temperature.or(self.temperature);
+        self.max_tokens = other.max_tokens.or(self.max_tokens);
+    }
+
+    fn is_unset(&self) -> bool {
+        *self == Self::default()
+    }
+}

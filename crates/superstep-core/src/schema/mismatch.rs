@@ -1,0 +1,69 @@
+use std::fmt;
+
+/// Why a value or a type does not fit, and in which field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// The dotted path of the field; empty for the whole value.
+    pub path: String,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl Mismatch {
+    /// A mismatch of the whole value.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { path: String::new(), message: message.into() }
+    }
+
+    /// The same mismatch, seen from the value that holds this one under `field`.
+    #[must_use]
+    pub fn within(mut self, field: impl fmt::Display) -> Self {
+        let field = field.to_string();
+        let dot = if self.path.is_empty() || field.is_empty() { "" } else { "." };
+        self.path = format!("{field}{dot}{}", self.path);
+        self
+    }
+
+    pub(super) fn unknown_field<'a>(name: &str, known: impl IntoIterator<Item = &'a String>) -> Self {
+        let hint = did_you_mean(name, known);
+        Self::new(format!("no such field{hint}")).within(name)
+    }
+
+    pub(super) fn from_validation(error: &jsonschema::ValidationError<'_>) -> Self {
+        let pointer = error.instance_path().as_str().trim_start_matches('/');
+        let path = pointer.replace('/', ".").replace("~1", "/").replace("~0", "~");
+        let message = error.masked_with(super::conform::describe(error.instance())).to_string();
+        Self { path, message }
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.as_str() {
+            "" => f.write_str(&self.message),
+            path => write!(f, "field `{path}`: {}", self.message),
+        }
+    }
+}
+
+impl std::error::Error for Mismatch {}
+
+/// The end of a message about an unknown `word`: the closest known name, else a few of them.
+pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
+    const MOST_LISTED: usize = 12;
+    let known: Vec<S> = known.into_iter().collect();
+    let word = word.to_lowercase();
+    let closest = known
+        .iter()
+        .map(|name| (strsim::osa_distance(&word, &name.as_ref().to_lowercase()), name.as_ref()))
+        .filter(|(distance, name)| distance * 3 <= name.len().max(word.len()).max(3))
+        .min_by_key(|(distance, _)| *distance);
+    match closest {
+        Some((_, name)) => format!("; did you mean `{name}`?"),
+        None if known.is_empty() || known.len() > MOST_LISTED => String::new(),
+        None => {
+            let names: Vec<_> = known.iter().map(|name| format!("`{}`", name.as_ref())).collect();
+            format!("; expected one of {}", names.join(", "))
+        }
+    }
+}
