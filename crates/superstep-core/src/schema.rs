@@ -30,7 +30,11 @@ pub use types::{Field, Record, Type, Union, Variant};
 pub struct Schema(Arc<Inner>);
 
 struct Inner {
-    json: Json,
+    /// As it was given, with the definitions that it reaches.
+    root: Json,
+    sources: Map<String, Json>,
+    /// The two as one document, made when first asked for.
+    json: OnceLock<Json>,
     ty: Type,
     definitions: Definitions,
     /// Whether the schema says more than its structure does, such as `minimum` or `pattern`.
@@ -50,7 +54,9 @@ impl Schema {
     pub fn with_definitions(root: Json, definitions: &Map<String, Json>) -> Result<Self, Mismatch> {
         let parsed = parse::parse(&root, definitions)?;
         Ok(Self(Arc::new(Inner {
-            json: references::bundle(root, definitions),
+            sources: references::reached(&root, definitions),
+            root,
+            json: OnceLock::new(),
             ty: parsed.ty,
             definitions: parsed.definitions,
             constrained: parsed.constrained,
@@ -60,7 +66,8 @@ impl Schema {
 
     /// The schema of a Rust type, as it is deserialised.
     pub fn of<T: JsonSchema>() -> Self {
-        let settings = schemars::generate::SchemaSettings::draft2020_12().with(|s| s.meta_schema = None);
+        let settings =
+            schemars::generate::SchemaSettings::draft2020_12().with(|s| s.meta_schema = None);
         let mut generator = settings.into_generator();
         let root = generator.subschema_for::<T>().to_value();
         // Only a hand-written `JsonSchema` impl can be unreadable; serde still checks its values.
@@ -71,7 +78,9 @@ impl Schema {
     pub fn any() -> Self {
         static ANY: LazyLock<Schema> = LazyLock::new(|| {
             Schema(Arc::new(Inner {
-                json: json!({}),
+                root: json!({}),
+                sources: Map::new(),
+                json: OnceLock::new(),
                 ty: Type::Any,
                 definitions: Definitions::new(),
                 constrained: false,
@@ -83,7 +92,7 @@ impl Schema {
 
     /// The JSON Schema. A named type is written out at the root, the types it uses under `$defs`.
     pub fn json(&self) -> &Json {
-        &self.0.json
+        self.0.json.get_or_init(|| references::bundle(&self.0.root, &self.0.sources))
     }
 
     /// The structure. It may be [`Type::Named`]; see [`Schema::resolve`].
@@ -159,7 +168,8 @@ impl Schema {
         if !self.0.constrained {
             return Ok(None);
         }
-        let build = || jsonschema::validator_for(self.json()).map_err(|e| Mismatch::from_validation(&e));
+        let build =
+            || jsonschema::validator_for(self.json()).map_err(|e| Mismatch::from_validation(&e));
         self.0.validator.get_or_init(build).as_ref().map(Some).map_err(Clone::clone)
     }
 }

@@ -16,7 +16,9 @@ const DEEPEST_LIST: usize = 32;
 static LIBRARY: LazyLock<Map<String, Json>> = LazyLock::new(|| {
     let mut generator = schemars::SchemaGenerator::default();
     generator.subschema_for::<(Message, Document)>();
-    let qualified = |name: &str| if LIBRARY_TYPES.contains(&name) { name.to_owned() } else { format!("Message.{name}") };
+    let qualified = |name: &str| {
+        if LIBRARY_TYPES.contains(&name) { name.to_owned() } else { format!("Message.{name}") }
+    };
     let definitions = generator.take_definitions(true).into_iter();
     definitions.map(|(name, schema)| (qualified(&name), retarget(schema, qualified))).collect()
 });
@@ -32,20 +34,35 @@ impl Types {
     /// Takes JSON Schemas by name. One refers to another as `#/types/NAME`, `#/$defs/NAME` or `NAME`.
     pub fn new(declared: Map<String, Json>) -> Self {
         let mut types = Self { definitions: LIBRARY.clone(), names: Vec::new() };
-        for (name, mut schema) in declared.into_iter().filter(|(name, _)| !Self::is_built_in(name)) {
+        for (name, mut schema) in declared.into_iter().filter(|(name, _)| !Self::is_built_in(name))
+        {
             // A schema pasted from elsewhere brings definitions of its own.
-            let own = ["definitions", "$defs"].map(|keyword| schema.as_object_mut()?.shift_remove(keyword));
-            let own: Map<_, _> = own.iter().flatten().filter_map(Json::as_object).flatten().map(|(k, v)| (k.clone(), v.clone())).collect();
+            let own = ["definitions", "$defs"]
+                .map(|keyword| schema.as_object_mut()?.shift_remove(keyword));
+            let own: Map<_, _> = own
+                .iter()
+                .flatten()
+                .filter_map(Json::as_object)
+                .flatten()
+                .map(|(k, v)| (k.clone(), v.clone()))
+                .collect();
             let qualified = |target: &str| match target {
                 "#" => name.clone(),
                 _ if own.contains_key(target) => format!("{name}.{target}"),
                 _ => target.to_owned(),
             };
-            types.definitions.extend(own.iter().map(|(key, inner)| (qualified(key), retarget(inner.clone(), qualified))));
+            types.definitions.extend(
+                own.iter().map(|(key, inner)| (qualified(key), retarget(inner.clone(), qualified))),
+            );
             types.definitions.insert(name.clone(), retarget(schema, qualified));
             types.names.push(name);
         }
         types
+    }
+
+    /// As [`new`](Self::new), from JSON text.
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text).map(Self::new)
     }
 
     /// Whether a name means the same in every file, and so cannot be defined.
@@ -63,14 +80,28 @@ impl Types {
         let name = type_reference.trim_end_matches("[]");
         let depth = (type_reference.len() - name.len()) / 2;
         let item = match name {
-            _ if depth > DEEPEST_LIST => return Err(Mismatch::new(format!("lists nest at most {DEEPEST_LIST} deep"))),
+            _ if depth > DEEPEST_LIST => {
+                return Err(Mismatch::new(format!("lists nest at most {DEEPEST_LIST} deep")));
+            }
             "any" => json!({}),
             _ if SCALARS.contains(&name) => json!({ "type": name }),
             _ if self.definitions.contains_key(name) => reference(name),
-            _ => return Err(Mismatch::new(format!("unknown type `{name}`{}", did_you_mean(name, self.names())))),
+            _ => {
+                return Err(Mismatch::new(format!(
+                    "unknown type `{name}`{}",
+                    did_you_mean(name, self.names())
+                )));
+            }
         };
         let root = (0..depth).fold(item, |item, _| json!({ "type": "array", "items": item }));
         Schema::with_definitions(root, &self.definitions)
+    }
+}
+
+/// Only the built-in types.
+impl Default for Types {
+    fn default() -> Self {
+        Self::new(Map::new())
     }
 }
 
@@ -78,8 +109,12 @@ impl Types {
 fn retarget(mut schema: Json, rename: impl Fn(&str) -> String) -> Json {
     for_each_subschema(&mut schema, &mut |schema| {
         let Some(target) = schema.get("$ref").and_then(Json::as_str) else { return };
-        let pointer = ["#/types/", "#/definitions/", "#/$defs/"].iter().find_map(|prefix| target.strip_prefix(prefix));
-        let name = pointer.and_then(|name| name_in(&format!("#/$defs/{name}"))).unwrap_or_else(|| target.to_owned());
+        let pointer = ["#/types/", "#/definitions/", "#/$defs/"]
+            .iter()
+            .find_map(|prefix| target.strip_prefix(prefix));
+        let name = pointer
+            .and_then(|name| name_in(&format!("#/$defs/{name}")))
+            .unwrap_or_else(|| target.to_owned());
         schema.insert("$ref".into(), reference(&rename(&name))["$ref"].take());
     });
     schema

@@ -15,7 +15,13 @@ pub(super) enum Undeclared {
 }
 
 /// `defaults` counts the defaults that `value` lies inside.
-pub(super) fn conform(value: &mut Json, ty: &Type, schema: &Schema, undeclared: Undeclared, defaults: usize) -> Result<(), Mismatch> {
+pub(super) fn conform(
+    value: &mut Json,
+    ty: &Type,
+    schema: &Schema,
+    undeclared: Undeclared,
+    defaults: usize,
+) -> Result<(), Mismatch> {
     match (schema.resolve(ty), &mut *value) {
         (Type::Any, _)
         | (Type::Null | Type::Optional(_), Json::Null)
@@ -24,31 +30,45 @@ pub(super) fn conform(value: &mut Json, ty: &Type, schema: &Schema, undeclared: 
         (Type::Optional(inner), _) => conform(value, inner, schema, undeclared, defaults),
         (shape @ (Type::Integer | Type::Number), Json::Number(number)) => {
             // 5.0 and 5 are one JSON number; keeping one spelling makes results comparable.
-            if let Some(whole) = number.as_f64().filter(|_| number.is_f64()).and_then(whole_number) {
+            if let Some(whole) = number.as_f64().filter(|_| number.is_f64()).and_then(whole_number)
+            {
                 *number = whole.into();
             }
-            if *shape == Type::Integer && number.is_f64() { Err(unexpected(ty, value)) } else { Ok(()) }
+            if *shape == Type::Integer && number.is_f64() {
+                Err(unexpected(ty, value))
+            } else {
+                Ok(())
+            }
         }
         (Type::Enum(names), Json::String(name)) if names.contains(name) => Ok(()),
         (Type::Enum(names), Json::String(name)) => {
             let hint = did_you_mean(name, names);
             Err(Mismatch::new(format!("{} is not allowed{hint}", describe(value))))
         }
-        (Type::List(item), Json::Array(items)) => items.iter_mut().enumerate().try_for_each(|(index, value)| {
-            conform(value, item, schema, undeclared, defaults).map_err(|m| m.within(index))
-        }),
-        (Type::Map(item), Json::Object(entries)) => entries
-            .iter_mut()
-            .try_for_each(|(key, value)| conform(value, item, schema, undeclared, defaults).map_err(|m| m.within(key))),
-        (Type::Record(record), Json::Object(entries)) => conform_record(entries, record, schema, undeclared, defaults),
+        (Type::List(item), Json::Array(items)) => {
+            items.iter_mut().enumerate().try_for_each(|(index, value)| {
+                conform(value, item, schema, undeclared, defaults).map_err(|m| m.within(index))
+            })
+        }
+        (Type::Map(item), Json::Object(entries)) => {
+            entries.iter_mut().try_for_each(|(key, value)| {
+                conform(value, item, schema, undeclared, defaults).map_err(|m| m.within(key))
+            })
+        }
+        (Type::Record(record), Json::Object(entries)) => {
+            conform_record(entries, record, schema, undeclared, defaults)
+        }
         (Type::Union(union), Json::Object(entries)) => {
             let tag = entries.get(&union.tag);
-            if let Some(variant) = union.variants.iter().find(|v| tag.is_some_and(|tag| *tag == *v.name)) {
+            if let Some(variant) =
+                union.variants.iter().find(|v| tag.is_some_and(|tag| *tag == *v.name))
+            {
                 return conform(value, &variant.ty, schema, undeclared, defaults);
             }
             let names = union.variants.iter().map(|variant| &variant.name);
             let hint = did_you_mean(tag.and_then(Json::as_str).unwrap_or_default(), names);
-            let problem = tag.map_or("is missing".into(), |tag| format!("{} is not allowed", describe(tag)));
+            let problem =
+                tag.map_or("is missing".into(), |tag| format!("{} is not allowed", describe(tag)));
             Err(Mismatch::new(problem + &hint).within(&union.tag))
         }
         _ => Err(unexpected(ty, value)),
@@ -70,22 +90,30 @@ fn conform_record(
     }
     let mut given = std::mem::replace(entries, Map::with_capacity(record.fields.len()));
     for (name, field) in &record.fields {
-        let entry = given.get_mut(name).map(Json::take).filter(|value| field.required || !value.is_null());
+        let entry =
+            given.get_mut(name).map(Json::take).filter(|value| field.required || !value.is_null());
         let defaults = defaults + usize::from(entry.is_none());
         match entry.or_else(|| field.default.clone()) {
-            Some(_) if defaults > DEEPEST_DEFAULT => return Err(Mismatch::new("its default contains itself")),
+            Some(_) if defaults > DEEPEST_DEFAULT => {
+                return Err(Mismatch::new("its default contains itself"));
+            }
             Some(mut value) => {
-                conform(&mut value, &field.ty, schema, undeclared, defaults).map_err(|m| m.within(name))?;
+                conform(&mut value, &field.ty, schema, undeclared, defaults)
+                    .map_err(|m| m.within(name))?;
                 entries.insert(name.clone(), value);
             }
             None if field.required => {
-                return Err(Mismatch::new(format!("is missing; expected {}", field.ty)).within(name));
+                return Err(
+                    Mismatch::new(format!("is missing; expected {}", field.ty)).within(name)
+                );
             }
             None => {}
         }
     }
     if let Some(rest) = &record.rest {
-        for (key, mut value) in given.into_iter().filter(|(key, _)| !record.fields.contains_key(key)) {
+        for (key, mut value) in
+            given.into_iter().filter(|(key, _)| !record.fields.contains_key(key))
+        {
             conform(&mut value, rest, schema, undeclared, defaults).map_err(|m| m.within(&key))?;
             entries.insert(key, value);
         }
@@ -95,8 +123,12 @@ fn conform_record(
 
 pub(super) fn check_defaults(ty: &Type, schema: &Schema) -> Result<(), Mismatch> {
     match ty {
-        Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => check_defaults(inner, schema),
-        Type::Union(union) => union.variants.iter().try_for_each(|variant| check_defaults(&variant.ty, schema)),
+        Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => {
+            check_defaults(inner, schema)
+        }
+        Type::Union(union) => {
+            union.variants.iter().try_for_each(|variant| check_defaults(&variant.ty, schema))
+        }
         Type::Record(record) => record.fields.iter().try_for_each(|(name, field)| {
             if let Some(mut default) = field.default.clone() {
                 let checked = conform(&mut default, &field.ty, schema, Undeclared::Refuse, 0);

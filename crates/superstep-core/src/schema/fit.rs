@@ -39,7 +39,8 @@ impl Checker<'_> {
         }
         self.known.insert(pair, Ok(Fit::Proved));
         let verdict = self.shapes(from_shape, to_shape);
-        let verdict = verdict.unwrap_or_else(|| Err(Mismatch::new(format!("expected {to}, got {from}"))));
+        let verdict =
+            verdict.unwrap_or_else(|| Err(Mismatch::new(format!("expected {to}, got {from}"))));
         self.known.insert(pair, verdict.clone());
         verdict
     }
@@ -63,11 +64,13 @@ impl Checker<'_> {
             | (Type::Map(from), Type::Map(to)) => self.fit(from, to),
             (Type::Optional(from), _) => self.fit(from, to).map(|_| Fit::AtRunTime),
             (_, Type::Optional(to)) => self.fit(from, to),
-            (Type::Enum(from), Type::Enum(to)) => match from.iter().filter(|name| to.contains(name)).count() {
-                0 => return None,
-                shared if shared == from.len() => Ok(Fit::Proved),
-                _ => Ok(Fit::AtRunTime),
-            },
+            (Type::Enum(from), Type::Enum(to)) => {
+                match from.iter().filter(|name| to.contains(name)).count() {
+                    0 => return None,
+                    shared if shared == from.len() => Ok(Fit::Proved),
+                    _ => Ok(Fit::AtRunTime),
+                }
+            }
             (Type::Union(union), Type::Record(_) | Type::Union(_) | Type::Map(_)) => {
                 some_fit(union.variants.iter().map(|variant| self.fit(&variant.ty, to)).collect())
             }
@@ -76,27 +79,39 @@ impl Checker<'_> {
                 let best = verdicts.min_by_key(|verdict| match verdict {
                     Ok(fit) => *fit as u8,
                     // The variant whose tag matches has the more useful complaint.
-                    Err(mismatch) => 2 + u8::from(mismatch.path == union.tag && record.fields.contains_key(&union.tag)),
+                    Err(mismatch) => {
+                        2 + u8::from(
+                            mismatch.path == union.tag && record.fields.contains_key(&union.tag),
+                        )
+                    }
                 });
                 best?
             }
             (Type::Record(from), Type::Record(to)) => self.records(from, to),
             (Type::Record(from), Type::Map(to)) => from.fields.iter().try_fold(
                 if from.rest.is_some() { Fit::AtRunTime } else { Fit::Proved },
-                |fit, (name, field)| Ok(fit.max(self.fit(&field.ty, to).map_err(|m| m.within(name))?)),
+                |fit, (name, field)| {
+                    Ok(fit.max(self.fit(&field.ty, to).map_err(|m| m.within(name))?))
+                },
             ),
             (Type::Map(from), Type::Record(to)) => to
                 .fields
                 .iter()
                 .filter(|(_, field)| field.required)
-                .try_for_each(|(name, field)| self.fit(from, &field.ty).map(drop).map_err(|m| m.within(name)))
+                .try_for_each(|(name, field)| {
+                    self.fit(from, &field.ty).map(drop).map_err(|m| m.within(name))
+                })
                 .map(|()| Fit::AtRunTime),
             _ => return None,
         })
     }
 
     fn records(&mut self, from: &Record, to: &Record) -> Verdict {
-        let mut fit = if to.rest.as_ref().is_some_and(|rest| **rest != Type::Any) { Fit::AtRunTime } else { Fit::Proved };
+        let mut fit = if to.rest.as_ref().is_some_and(|rest| **rest != Type::Any) {
+            Fit::AtRunTime
+        } else {
+            Fit::Proved
+        };
         for (name, wanted) in &to.fields {
             let field_fit = match from.fields.get(name) {
                 Some(given) => {
@@ -112,7 +127,10 @@ impl Checker<'_> {
                 None if wanted.required => {
                     let hint = did_you_mean(name, from.fields.keys());
                     let hint = if hint.ends_with('?') { &hint } else { "" };
-                    return Err(Mismatch::new(format!("is required, but the source has no such field{hint}")).within(name));
+                    return Err(Mismatch::new(format!(
+                        "is required, but the source has no such field{hint}"
+                    ))
+                    .within(name));
                 }
                 None => Fit::Proved,
             };

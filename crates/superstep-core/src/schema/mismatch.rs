@@ -24,7 +24,10 @@ impl Mismatch {
         self
     }
 
-    pub(super) fn unknown_field<'a>(name: &str, known: impl IntoIterator<Item = &'a String>) -> Self {
+    pub(super) fn unknown_field<'a>(
+        name: &str,
+        known: impl IntoIterator<Item = &'a String>,
+    ) -> Self {
         let hint = did_you_mean(name, known);
         Self::new(format!("no such field{hint}")).within(name)
     }

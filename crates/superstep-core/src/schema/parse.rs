@@ -10,7 +10,15 @@ const TYPE_NAMES: [&str; 7] = ["object", "array", "string", "integer", "number",
 
 /// Keywords that never reject a value.
 const ANNOTATIONS: [&str; 10] = [
-    "title", "description", "default", "examples", "format", "deprecated", "readOnly", "writeOnly", "$schema",
+    "title",
+    "description",
+    "default",
+    "examples",
+    "format",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "$schema",
     "$comment",
 ];
 
@@ -65,7 +73,9 @@ impl<'a> Parser<'a> {
                 self.constrained |= !allowed;
                 return Ok(Type::Any);
             }
-            _ => return Err(Mismatch::new(r#"expected a JSON Schema, such as {"type": "string"}"#)),
+            _ => {
+                return Err(Mismatch::new(r#"expected a JSON Schema, such as {"type": "string"}"#));
+            }
         };
         let (ty, understood) = self.structure(object)?;
         let says_more = |key: &str| !understood.contains(&key) && !ANNOTATIONS.contains(&key);
@@ -74,7 +84,10 @@ impl<'a> Parser<'a> {
     }
 
     /// The structure, and the keywords that it fully accounts for.
-    fn structure(&mut self, object: &'a Object) -> Result<(Type, &'static [&'static str]), Mismatch> {
+    fn structure(
+        &mut self,
+        object: &'a Object,
+    ) -> Result<(Type, &'static [&'static str]), Mismatch> {
         if let Some(target) = object.get("$ref") {
             return Ok((self.reference(target).map_err(|m| m.within("$ref"))?, &["$ref"]));
         }
@@ -98,14 +111,18 @@ impl<'a> Parser<'a> {
             ["integer"] => (Type::Integer, &["type"]),
             ["number"] | ["integer", "number"] | ["number", "integer"] => (Type::Number, &["type"]),
             ["string"] => (Type::String, &["type"]),
-            ["array"] => match object.get("items").filter(|_| !object.contains_key("prefixItems")) {
-                Some(item) if !item.is_array() => {
-                    let item = self.schema(item).map_err(|m| m.within("items"))?;
-                    (Type::List(Box::new(item)), &["type", "items"])
+            ["array"] => {
+                match object.get("items").filter(|_| !object.contains_key("prefixItems")) {
+                    Some(item) if !item.is_array() => {
+                        let item = self.schema(item).map_err(|m| m.within("items"))?;
+                        (Type::List(Box::new(item)), &["type", "items"])
+                    }
+                    _ => (Type::List(Box::new(Type::Any)), &["type"]),
                 }
-                _ => (Type::List(Box::new(Type::Any)), &["type"]),
-            },
-            ["object"] => (self.object(object)?, &["type", "properties", "required", "additionalProperties"]),
+            }
+            ["object"] => {
+                (self.object(object)?, &["type", "properties", "required", "additionalProperties"])
+            }
             [] if object.contains_key("properties") => {
                 (self.object(object)?, &["properties", "required", "additionalProperties"])
             }
@@ -116,7 +133,8 @@ impl<'a> Parser<'a> {
 
     fn reference(&mut self, target: &Json) -> Result<Type, Mismatch> {
         let name = target.as_str().and_then(name_in);
-        let name = name.ok_or_else(|| Mismatch::new(format!("{target} does not name a type of this file")))?;
+        let name = name
+            .ok_or_else(|| Mismatch::new(format!("{target} does not name a type of this file")))?;
         if !self.sources.contains_key(&name) {
             let hint = did_you_mean(&name, self.sources.keys());
             return Err(Mismatch::new(format!("unknown type `{name}`{hint}")));
@@ -129,20 +147,30 @@ impl<'a> Parser<'a> {
         let required = match object.get("required") {
             None => &[][..],
             Some(Json::Array(names)) if names.iter().all(Json::is_string) => names,
-            Some(_) => return Err(Mismatch::new("expected a list of field names").within("required")),
+            Some(_) => {
+                return Err(Mismatch::new("expected a list of field names").within("required"));
+            }
         };
         let mut rest = match object.get("additionalProperties") {
             None | Some(Json::Bool(false)) => None,
-            Some(schema) => Some(self.schema(schema).map_err(|m| m.within("additionalProperties"))?),
+            Some(schema) => {
+                Some(self.schema(schema).map_err(|m| m.within("additionalProperties"))?)
+            }
         };
         // These keywords may declare fields of their own, which must not be dropped.
-        if ["patternProperties", "oneOf", "anyOf", "allOf"].iter().any(|key| object.contains_key(*key)) {
+        if ["patternProperties", "oneOf", "anyOf", "allOf"]
+            .iter()
+            .any(|key| object.contains_key(*key))
+        {
             rest = Some(Type::Any);
         }
-        let closed = object.get("additionalProperties") == Some(&Json::Bool(false)) && rest.is_none();
+        let closed =
+            object.get("additionalProperties") == Some(&Json::Bool(false)) && rest.is_none();
         let properties = match object.get("properties") {
             Some(Json::Object(properties)) => Some(properties),
-            Some(_) => return Err(Mismatch::new("expected an object of fields").within("properties")),
+            Some(_) => {
+                return Err(Mismatch::new("expected an object of fields").within("properties"));
+            }
             None if closed => None,
             None => {
                 self.constrained |= !required.is_empty();
@@ -157,7 +185,8 @@ impl<'a> Parser<'a> {
             record.fields.insert(name.clone(), Field { ty, required: false, default, description });
         }
         for name in required.iter().filter_map(Json::as_str) {
-            let undeclared = Field { ty: Type::Any, required: true, default: None, description: None };
+            let undeclared =
+                Field { ty: Type::Any, required: true, default: None, description: None };
             let field = record.fields.entry(name.to_owned()).or_insert(undeclared);
             field.required = field.default.is_none();
         }
@@ -167,7 +196,8 @@ impl<'a> Parser<'a> {
     /// An optional, an enum written as constants, or a tagged union.
     fn choice(&mut self, keyword: &str, all: &'a [Json]) -> Result<Option<Type>, Mismatch> {
         let is_null = |choice: &Json| choice.get("type").is_some_and(|name| name == "null");
-        let choices: Vec<_> = all.iter().enumerate().filter(|(_, choice)| !is_null(choice)).collect();
+        let choices: Vec<_> =
+            all.iter().enumerate().filter(|(_, choice)| !is_null(choice)).collect();
         if keyword == "allOf" && all.len() != 1 {
             return Ok(None);
         }
@@ -177,12 +207,15 @@ impl<'a> Parser<'a> {
         }
         let schemas: Vec<_> = choices.iter().map(|(_, choice)| self.follow(choice)).collect();
         let ty = if let Some((tag, names)) = self.tag_of(&schemas).filter(|_| keyword != "allOf") {
-            let variants = names.into_iter().zip(types).map(|(name, ty)| Variant { name, ty }).collect();
+            let variants =
+                names.into_iter().zip(types).map(|(name, ty)| Variant { name, ty }).collect();
             Some(Type::Union(Union { tag, variants }))
         } else if types.len() <= 1 {
             types.pop()
         } else {
-            let values = types.into_iter().map(|ty| if let Type::Enum(values) = ty { Some(values) } else { None });
+            let values = types
+                .into_iter()
+                .map(|ty| if let Type::Enum(values) = ty { Some(values) } else { None });
             values.collect::<Option<Vec<_>>>().map(|values| Type::Enum(values.concat()))
         };
         Ok(ty.map(|ty| if choices.len() < all.len() { optional(ty) } else { ty }))
@@ -204,8 +237,10 @@ impl<'a> Parser<'a> {
         };
         let first = records.first().filter(|_| records.len() > 1)?;
         first.get("properties")?.as_object()?.keys().find_map(|field| {
-            let names: Vec<_> = records.iter().map(|record| constant(record, field)).collect::<Option<_>>()?;
-            let distinct = names.iter().collect::<std::collections::HashSet<_>>().len() == names.len();
+            let names: Vec<_> =
+                records.iter().map(|record| constant(record, field)).collect::<Option<_>>()?;
+            let distinct =
+                names.iter().collect::<std::collections::HashSet<_>>().len() == names.len();
             distinct.then(|| (field.clone(), names))
         })
     }
@@ -221,7 +256,10 @@ fn type_names(object: &Object) -> Result<Vec<&str>, Mismatch> {
         let hint = did_you_mean(name.as_str().unwrap_or_default(), TYPE_NAMES);
         Mismatch::new(format!("{name} is not a JSON Schema type{hint}")).within("type")
     };
-    given.iter().map(|name| name.as_str().filter(|n| TYPE_NAMES.contains(n)).ok_or_else(|| unknown(name))).collect()
+    given
+        .iter()
+        .map(|name| name.as_str().filter(|n| TYPE_NAMES.contains(n)).ok_or_else(|| unknown(name)))
+        .collect()
 }
 
 fn string_enum(object: &Object) -> Option<Type> {
@@ -229,9 +267,13 @@ fn string_enum(object: &Object) -> Option<Type> {
         Some(value) => std::slice::from_ref(value),
         None => object.get("enum")?.as_array()?,
     };
-    let names = values.iter().filter(|value| !value.is_null()).map(|value| value.as_str().map(str::to_owned));
+    let names = values
+        .iter()
+        .filter(|value| !value.is_null())
+        .map(|value| value.as_str().map(str::to_owned));
     let names: indexmap::IndexSet<_> = names.collect::<Option<_>>()?;
-    let ty = Some(Type::Enum(names.into_iter().collect())).filter(|ty| *ty != Type::Enum(Vec::new()))?;
+    let ty =
+        Some(Type::Enum(names.into_iter().collect())).filter(|ty| *ty != Type::Enum(Vec::new()))?;
     Some(if values.contains(&Json::Null) { optional(ty) } else { ty })
 }
 

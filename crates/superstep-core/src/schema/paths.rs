@@ -1,7 +1,8 @@
 //! Looking inside a schema by dotted path, and building one schema from others.
 
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
+use super::references::name_in;
 use super::{Field, Mismatch, Record, Schema, Type};
 
 impl Schema {
@@ -15,7 +16,19 @@ impl Schema {
         for (depth, segment) in segments.iter().enumerate() {
             ty = self.step(ty, segment).map_err(|m| m.within(segments[..depth].join(".")))?;
         }
-        Ok(Self::assemble(ty, [self]))
+        // The schema as written keeps its constraints. A field shared by variants has no one place.
+        let written =
+            segments.iter().try_fold(&self.0.root, |json, segment| self.written_at(json, segment));
+        let mut root = written.cloned().unwrap_or_else(|| ty.to_json());
+        if let Some(keywords) = root.as_object_mut() {
+            keywords.retain(|keyword, _| keyword != "default" && keyword != "description");
+        }
+        Ok(Self::assemble(root, [self]))
+    }
+
+    /// One field of a record.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.record_of(self.ty())?.fields.get(name)
     }
 
     /// The fields of a record that must be given, in declaration order.
@@ -31,31 +44,47 @@ impl Schema {
 
     /// A list of `self`.
     pub fn list(&self) -> Schema {
-        Self::assemble(&Type::List(Box::new(self.ty().clone())), [self])
+        Self::assemble(json!({ "type": "array", "items": self.0.root }), [self])
     }
 
     /// A record of these fields, each given as its name, its schema and whether it is required.
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, &'a Schema, bool)>) -> Schema {
-        let (mut record, mut parts) = (Record::default(), Vec::new());
-        for (name, schema, required) in fields {
-            let field = Field { ty: schema.ty().clone(), required, default: None, description: None };
-            record.fields.insert(name.to_owned(), field);
+        let (mut properties, mut required, mut parts) = (Map::new(), Vec::new(), Vec::new());
+        for (name, schema, is_required) in fields {
+            properties.insert(name.to_owned(), schema.0.root.clone());
+            required.extend(is_required.then_some(name));
             parts.push(schema);
         }
-        Self::assemble(&Type::Record(record), parts)
+        Self::assemble(
+            json!({ "type": "object", "properties": properties, "required": required }),
+            parts,
+        )
     }
 
-    /// The schema of `ty`, whose names are defined by `parts`. Only structure is kept.
-    fn assemble<'a>(ty: &Type, parts: impl IntoIterator<Item = &'a Schema>) -> Schema {
-        let mut definitions = Map::<String, Json>::new();
-        for (name, definition) in parts.into_iter().flat_map(Schema::definitions) {
-            let json = definition.to_json();
-            if *definitions.entry(name).or_insert_with(|| json.clone()) != json {
+    /// A schema whose references are defined by `parts`.
+    fn assemble<'a>(root: Json, parts: impl IntoIterator<Item = &'a Schema>) -> Schema {
+        let mut definitions = Map::new();
+        for (name, definition) in parts.into_iter().flat_map(|part| &part.0.sources) {
+            if definitions.entry(name).or_insert_with(|| definition.clone()) != definition {
                 // Two different types share a name, so neither may stand for the other.
                 return Self::any();
             }
         }
-        Self::with_definitions(ty.to_json(), &definitions).unwrap_or_default()
+        Self::with_definitions(root, &definitions).unwrap_or_default()
+    }
+
+    fn written_at<'a>(&'a self, json: &'a Json, segment: &str) -> Option<&'a Json> {
+        if let Some(target) = json.get("$ref") {
+            return self.written_at(self.0.sources.get(&name_in(target.as_str()?)?)?, segment);
+        }
+        if let Some(Json::Array(choices)) = json.get("anyOf").or(json.get("oneOf")) {
+            let mut present = choices.iter().filter(|choice| choice["type"] != "null");
+            return self.written_at(present.next().filter(|_| present.next().is_none())?, segment);
+        }
+        let other = || {
+            json.get("items").or(json.get("additionalProperties")).filter(|other| other.is_object())
+        };
+        json["properties"].get(segment).or_else(other)
     }
 
     fn step<'a>(&'a self, ty: &'a Type, segment: &str) -> Result<&'a Type, Mismatch> {
@@ -69,7 +98,10 @@ impl Schema {
                 .ok_or_else(|| Mismatch::unknown_field(segment, record.fields.keys())),
             Type::Union(union) if segment == union.tag => Ok(&Type::String),
             Type::Union(union) => {
-                let mut found = union.variants.iter().filter_map(|variant| self.step(&variant.ty, segment).ok());
+                let mut found = union
+                    .variants
+                    .iter()
+                    .filter_map(|variant| self.step(&variant.ty, segment).ok());
                 let first = found.next().ok_or_else(|| Mismatch::unknown_field(segment, []))?;
                 Ok(if found.all(|other| other == first) { first } else { &Type::Any })
             }
@@ -86,13 +118,18 @@ impl Schema {
     }
 
     fn unfilled_in(&self, ty: &Type, filled: &[&str]) -> Vec<String> {
-        let Some(record) = self.record_of(ty).filter(|_| !filled.contains(&"")) else { return Vec::new() };
+        let Some(record) = self.record_of(ty).filter(|_| !filled.contains(&"")) else {
+            return Vec::new();
+        };
         let mut missing = Vec::new();
         for (name, field) in &record.fields {
             let below = filled.iter().map(|path| path.split_once('.').unwrap_or((path, "")));
-            let below: Vec<&str> = below.filter(|(head, _)| head == name).map(|(_, rest)| rest).collect();
+            let below: Vec<&str> =
+                below.filter(|(head, _)| head == name).map(|(_, rest)| rest).collect();
             if !below.is_empty() {
-                missing.extend(self.unfilled_in(&field.ty, &below).iter().map(|path| format!("{name}.{path}")));
+                missing.extend(
+                    self.unfilled_in(&field.ty, &below).iter().map(|path| format!("{name}.{path}")),
+                );
             } else if field.required {
                 missing.push(name.clone());
             }

@@ -26,7 +26,9 @@ pub(super) fn name_in(target: &str) -> Option<String> {
 pub fn for_each_subschema(schema: &mut Json, visit: &mut impl FnMut(&mut Map<String, Json>)) {
     let object = match schema {
         Json::Object(object) => object,
-        Json::Array(list) => return list.iter_mut().for_each(|item| for_each_subschema(item, visit)),
+        Json::Array(list) => {
+            return list.iter_mut().for_each(|item| for_each_subschema(item, visit));
+        }
         _ => return,
     };
     visit(object);
@@ -56,7 +58,9 @@ pub(super) fn split(mut json: Json) -> (Json, Map<String, Json>) {
     });
     let mut definitions = Map::new();
     for keyword in ["definitions", "$defs"] {
-        if let Some(Json::Object(found)) = json.as_object_mut().and_then(|o| o.shift_remove(keyword)) {
+        if let Some(Json::Object(found)) =
+            json.as_object_mut().and_then(|o| o.shift_remove(keyword))
+        {
             definitions.extend(found);
         }
     }
@@ -68,12 +72,22 @@ pub(super) fn split(mut json: Json) -> (Json, Map<String, Json>) {
 
 /// Writes out a named root, since model providers want the structure there, and attaches the
 /// definitions that are still referred to.
-pub(super) fn bundle(mut root: Json, definitions: &Map<String, Json>) -> Json {
-    while let Some(definition) = bare_reference(&root).and_then(|name| definitions.get(&name)) {
-        root = definition.clone();
+pub(super) fn bundle<'a>(mut root: &'a Json, definitions: &'a Map<String, Json>) -> Json {
+    while let Some(definition) = bare_reference(root).and_then(|name| definitions.get(&name)) {
+        root = definition;
     }
+    let (mut root, mut used) = (root.clone(), reached(root, definitions));
+    if let Some(object) = root.as_object_mut().filter(|_| !used.is_empty()) {
+        used.sort_keys();
+        object.insert("$defs".into(), used.into());
+    }
+    root
+}
+
+/// The definitions that a schema refers to, directly or not.
+pub(super) fn reached(root: &Json, definitions: &Map<String, Json>) -> Map<String, Json> {
     let mut reached = Map::new();
-    let mut pending = names_used(&mut root);
+    let mut pending = names_used(&mut root.clone());
     while let Some(name) = pending.pop() {
         if let Some(definition) = definitions.get(&name).filter(|_| !reached.contains_key(&name)) {
             let mut definition = definition.clone();
@@ -81,11 +95,7 @@ pub(super) fn bundle(mut root: Json, definitions: &Map<String, Json>) -> Json {
             reached.insert(name, definition);
         }
     }
-    if let Some(object) = root.as_object_mut().filter(|_| !reached.is_empty()) {
-        reached.sort_keys();
-        object.insert("$defs".into(), reached.into());
-    }
-    root
+    reached
 }
 
 fn bare_reference(schema: &Json) -> Option<String> {

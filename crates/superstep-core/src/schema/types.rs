@@ -95,7 +95,9 @@ impl Type {
             }
             Self::Enum(values) => json!({ "type": "string", "enum": values }),
             Self::List(item) => json!({ "type": "array", "items": item.to_json() }),
-            Self::Map(value) => json!({ "type": "object", "additionalProperties": value.to_json() }),
+            Self::Map(value) => {
+                json!({ "type": "object", "additionalProperties": value.to_json() })
+            }
             Self::Optional(inner) => json!({ "anyOf": [inner.to_json(), { "type": "null" }] }),
             Self::Record(record) => record.to_json(),
             Self::Union(union) => {
@@ -121,7 +123,8 @@ impl Record {
         }
         let required = self.fields.iter().filter(|(_, field)| field.required);
         let required: Json = required.map(|(name, _)| name.as_str()).collect();
-        let mut schema = json!({ "type": "object", "properties": properties, "required": required });
+        let mut schema =
+            json!({ "type": "object", "properties": properties, "required": required });
         match &self.rest {
             Some(rest) => schema["additionalProperties"] = rest.to_json(),
             None if self.fields.is_empty() => schema["additionalProperties"] = false.into(),
