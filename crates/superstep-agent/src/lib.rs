@@ -1,1 +1,18 @@
 //! Model, tool and agent nodes, built on the graph.
+//!
+//! [`Chat`] makes a node from a model. Give it [`tool`]s and it becomes an agent, whose loop is
+//! itself a graph. [`Tools`] runs a message's tool calls, for loops that you draw yourself.
+
+mod approval;
+mod call;
+mod chat;
+mod enveloped;
+mod react;
+mod tool;
+mod tools;
+
+pub use call::{Middleware, Next};
+pub use chat::Chat;
+pub use react::TOOL_RESULTS;
+pub use tool::{Tool, ToolDef, ToolOutput, streaming_tool, tool};
+pub use tools::Tools;

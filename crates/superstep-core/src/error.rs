@@ -72,6 +72,8 @@ struct Details {
     #[serde(skip)]
     permanent: bool,
     #[serde(skip)]
+    in_doubt: bool,
+    #[serde(skip)]
     interrupts: Vec<Interrupt>,
     #[serde(skip)]
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
@@ -87,6 +89,7 @@ impl Error {
             address: None,
             definite: false,
             permanent: false,
+            in_doubt: false,
             interrupts: Vec::new(),
             source: None,
         }))
@@ -177,6 +180,19 @@ impl Error {
     /// Whether [`definite`](Self::definite) was called.
     pub fn is_definite(&self) -> bool {
         self.0.definite
+    }
+
+    /// Marks an error after which an effect may or may not have happened. The ledger does this.
+    #[must_use]
+    pub fn in_doubt(mut self) -> Self {
+        (self.0.in_doubt, self.0.definite) = (true, false);
+        self
+    }
+
+    /// Whether an effect's outcome is unknown. Only running the same node again is safe then:
+    /// going round another way would use a new idempotency key.
+    pub fn is_in_doubt(&self) -> bool {
+        self.0.in_doubt
     }
 
     /// Marks an error that would only happen again, such as a missing key, so `retry` skips it.

@@ -1,0 +1,1 @@
+//! Model, tool and agent nodes, through their public interface.

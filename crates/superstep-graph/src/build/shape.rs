@@ -1,0 +1,108 @@
+use serde::{Deserialize, Serialize};
+use superstep_core::{Component, Payload, Result};
+
+use super::{Carries, Mode, Plan};
+
+/// A graph's outline. It is stored with every run, so a run can be drawn without its program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// The graph's name.
+    pub name: String,
+    /// Its mode.
+    pub mode: Mode,
+    /// Its nodes, without `start` and `end`.
+    pub nodes: Vec<NodeShape>,
+    /// Its edges.
+    pub edges: Vec<EdgeShape>,
+    /// Its branches.
+    pub branches: Vec<BranchShape>,
+}
+
+/// A node in a [`Shape`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NodeShape {
+    /// Its key.
+    pub key: String,
+    /// What sort of work it does.
+    pub component: Component,
+    /// What implements it; may be empty.
+    pub implementation: String,
+    /// The graphs that run inside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub graphs: Vec<Shape>,
+}
+
+/// An edge in a [`Shape`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EdgeShape {
+    /// Its source.
+    pub from: String,
+    /// Its target.
+    pub to: String,
+    /// Whether it carries the source's output.
+    pub data: bool,
+    /// Whether it starts the target.
+    pub control: bool,
+}
+
+/// A branch in a [`Shape`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BranchShape {
+    /// Its source.
+    pub from: String,
+    /// The nodes it may choose.
+    pub targets: Vec<String>,
+}
+
+impl Shape {
+    /// Whether a run of one can continue on the other: the same nodes, joined the same way.
+    pub fn matches(&self, other: &Self) -> bool {
+        let same_node = |(a, b): (&NodeShape, &NodeShape)| {
+            let mut graphs = a.graphs.iter().zip(&b.graphs);
+            a.key == b.key && a.graphs.len() == b.graphs.len() && graphs.all(|(a, b)| a.matches(b))
+        };
+        (self.mode, &self.edges, &self.branches) == (other.mode, &other.edges, &other.branches)
+            && self.nodes.len() == other.nodes.len()
+            && self.nodes.iter().zip(&other.nodes).all(same_node)
+    }
+}
+
+impl Plan {
+    pub(crate) fn shape(&self) -> Shape {
+        let key = |index: usize| self.nodes[index].key.clone();
+        let nodes = self.nodes.iter().skip(2).map(|node| NodeShape {
+            key: node.key.clone(),
+            component: node.spec.component,
+            implementation: node.spec.implementation.clone(),
+            graphs: node.spec.nested.iter().map(|plan| plan.shape()).collect(),
+        });
+        let edges = self.nodes.iter().flat_map(|node| {
+            node.links.iter().map(|link| EdgeShape {
+                from: node.key.clone(),
+                to: key(link.target),
+                data: link.data == Carries::Always,
+                control: link.control == Carries::Always,
+            })
+        });
+        let branches =
+            self.nodes.iter().flat_map(|node| &node.branches).map(|branch| BranchShape {
+                from: key(branch.from),
+                targets: branch.targets.iter().copied().map(key).collect(),
+            });
+        Shape {
+            name: self.name.clone(),
+            mode: self.mode,
+            nodes: nodes.collect(),
+            edges: edges.filter(|edge| edge.data || edge.control).collect(),
+            branches: branches.collect(),
+        }
+    }
+
+    pub(crate) fn shape_payload(&self) -> Result<Payload> {
+        if let Some(shape) = self.shape.get() {
+            return Ok(shape.clone());
+        }
+        let shape = Payload::of(&self.shape())?;
+        Ok(self.shape.get_or_init(|| shape).clone())
+    }
+}

@@ -1,0 +1,289 @@
+//! Folds events into what a resume needs. The fold knows nothing of the graph itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use superstep_core::{
+    Address, Error, ErrorKind, Interrupt, Json, Payload, Reason, Result, Segment,
+};
+
+use super::event::present;
+use super::{Change, Entry, Event, Kept, Settlement};
+use crate::START;
+
+/// A run as it stands at one position in its journal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The last entry applied.
+    pub seq: u64,
+    /// The root graph and every nested graph whose node has not settled.
+    pub graphs: BTreeMap<Address, GraphCheckpoint>,
+    /// What the run was waiting for when it last suspended, less what has been answered since.
+    pub waiting: Vec<Interrupt>,
+    /// Work that has begun and whose node has not settled.
+    work: BTreeMap<Address, Work>,
+}
+
+/// One running graph in a [`Checkpoint`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GraphCheckpoint {
+    /// The graph's name.
+    pub name: String,
+    /// Its input.
+    pub input: Payload,
+    /// Its state, if it has any.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub state: Option<Json>,
+    /// The last superstep settled.
+    pub step: u32,
+    /// The superstep from which the step limit counts.
+    pub counted_from: u32,
+    /// Each node that has settled, `start` included.
+    pub visited: BTreeMap<String, Visited>,
+    /// The values waiting on edges, by target and then source.
+    pub inbox: BTreeMap<String, BTreeMap<String, Payload>>,
+    /// The latest output of each node that others read by name.
+    pub outputs: BTreeMap<String, Payload>,
+    /// Settled nodes whose breakpoint has not yet paused the run.
+    pub pausing: Vec<String>,
+    /// Updates to enclosing graphs' state, which wait for this graph's node to settle.
+    pub outward: Vec<Change>,
+}
+
+/// A node's latest settled visit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Visited {
+    /// How many visits it has had.
+    pub visits: u32,
+    /// The superstep of the latest.
+    pub step: u32,
+    /// What its branches chose then.
+    pub chosen: Vec<String>,
+}
+
+/// An interrupt raised by work that has not settled.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Raised {
+    /// The interrupt.
+    pub interrupt: Interrupt,
+    /// Its answer, once given.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Payload>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Work {
+    result: Option<(Payload, Kept)>,
+    raised: Vec<Raised>,
+}
+
+impl Checkpoint {
+    /// Moves on by one entry.
+    pub fn apply(&mut self, entry: &Entry) -> Result<()> {
+        self.seq = entry.seq;
+        match &entry.event {
+            Event::Started { info, .. } => {
+                self.work_at(&info.address);
+            }
+            Event::Finished { address, output, kept: Some(kept), .. } => {
+                self.work_at(address).result = Some((output.clone(), kept.clone()));
+            }
+            Event::Failed { address, at_barrier: true, .. } => {
+                if let Some(work) = self.work.get_mut(address) {
+                    work.result = None;
+                }
+            }
+            Event::Entered { address, graph, input, state } => {
+                let state = state.as_ref().map(Payload::parse).transpose()?;
+                self.graphs.insert(address.clone(), GraphCheckpoint::new(graph, input, state));
+            }
+            Event::Settled { address, step, nodes, .. } => self.settle(address, *step, nodes)?,
+            Event::Edited { address, state } => {
+                self.graph_mut(address)?.state = Some(state.parse()?)
+            }
+            Event::Answered { id, answer } => self.answer(id, answer),
+            Event::Suspended { interrupts } => self.suspend(interrupts)?,
+            Event::Opened { .. } | Event::Completed { .. } => self.waiting.clear(),
+            Event::Finished { kept: None, .. }
+            | Event::Failed { at_barrier: false, .. }
+            | Event::Waiting { .. }
+            | Event::Effect(_)
+            | Event::Reused { .. }
+            | Event::Stopped { .. } => {}
+        }
+        Ok(())
+    }
+
+    /// The root graph's state.
+    pub fn state(&self) -> Option<&Json> {
+        self.graphs.get(&Address::root())?.state.as_ref()
+    }
+
+    /// Every interrupt, answered or not, that unsettled work has raised.
+    pub fn raised(&self) -> impl Iterator<Item = &Raised> {
+        self.work.values().flat_map(|work| &work.raised)
+    }
+
+    pub(crate) fn raised_at(
+        &self,
+        address: &Address,
+        reason: Reason,
+        slot: u32,
+    ) -> Option<&Raised> {
+        let mut raised = self.work.get(address)?.raised.iter();
+        raised.find(|raised| (raised.interrupt.reason, raised.interrupt.slot) == (reason, slot))
+    }
+
+    /// Whether work there has started or been paused before, so that it need not pause again.
+    pub(crate) fn has_begun(&self, address: &Address) -> bool {
+        self.work.contains_key(address)
+    }
+
+    pub(crate) fn result(&self, address: &Address) -> Option<&(Payload, Kept)> {
+        self.work.get(address)?.result.as_ref()
+    }
+
+    /// The nodes of a graph that have begun and not finished.
+    pub(crate) fn unfinished(&self, graph: &Address) -> Vec<String> {
+        let own = self.work.iter().filter(|(address, _)| address.parent().as_ref() == Some(graph));
+        let keys = own
+            .filter(|(_, work)| work.result.is_none())
+            .map(|(address, _)| address.segments().next_back());
+        keys.filter_map(|segment| match segment? {
+            Segment::Node { name, .. } => Some(name.into_owned()),
+            Segment::Part(_) => None,
+        })
+        .collect()
+    }
+
+    fn work_at(&mut self, address: &Address) -> &mut Work {
+        self.work.entry(address.clone()).or_default()
+    }
+
+    fn graph_mut(&mut self, address: &Address) -> Result<&mut GraphCheckpoint> {
+        self.graphs.get_mut(address).ok_or_else(|| damaged("a graph that never began", address))
+    }
+
+    fn settle(&mut self, address: &Address, step: u32, nodes: &[Settlement]) -> Result<()> {
+        // All inputs are consumed before any output is sent, as these nodes may feed each other.
+        let graph = self.graph_mut(address)?;
+        graph.step = graph.step.max(step);
+        for settlement in nodes {
+            graph.inbox.remove(&settlement.node);
+        }
+        for settlement in nodes {
+            let graph = self.graph_mut(address)?;
+            let visits = graph.next_visit(&settlement.node);
+            let visit = address.node(&settlement.node, visits);
+            let finished = match settlement.node.as_str() {
+                START => Some(graph.input.clone()),
+                _ => self.result(&visit).map(|(output, _)| output.clone()),
+            };
+            let output = settlement.output.clone().or(finished);
+            let output = output.ok_or_else(|| damaged("a node that never finished", &visit))?;
+            let visited = Visited { visits, step, chosen: settlement.chosen.clone() };
+            self.graph_mut(address)?.settle(settlement, visited, &output)?;
+            remove_within(&mut self.work, &visit);
+            remove_within(&mut self.graphs, &visit);
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, id: &str, answer: &Payload) {
+        self.waiting.retain(|interrupt| interrupt.id != id);
+        let mut raised = self.work.values_mut().flat_map(|work| &mut work.raised);
+        if let Some(raised) = raised.find(|raised| raised.interrupt.id == id) {
+            raised.answer = Some(answer.clone());
+        }
+    }
+
+    fn suspend(&mut self, interrupts: &[Interrupt]) -> Result<()> {
+        self.waiting = interrupts.to_vec();
+        for interrupt in interrupts {
+            let address = &interrupt.address;
+            if let Some(pause) = interrupt.pause() {
+                // A run abandoned before its input had ended has no graph yet.
+                let Some(graph) = self.graphs.get_mut(address) else { continue };
+                graph.pausing.clear();
+                let visits =
+                    pause.next.iter().map(|node| address.node(node, graph.next_visit(node)));
+                for visit in visits.collect::<Vec<_>>() {
+                    self.work_at(&visit);
+                }
+                continue;
+            }
+            let place = |other: &Interrupt| (other.reason, other.slot);
+            let raised = &mut self.work_at(address).raised;
+            raised.retain(|earlier| place(&earlier.interrupt) != place(interrupt));
+            raised.push(Raised { interrupt: interrupt.clone(), answer: None });
+            // A person took part, so a loop around them is no runaway. Crashes keep the count.
+            if matches!(interrupt.reason, Reason::Question | Reason::Approval | Reason::Custom) {
+                for around in std::iter::successors(address.parent(), Address::parent) {
+                    if let Some(graph) = self.graphs.get_mut(&around) {
+                        graph.counted_from = graph.step;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl GraphCheckpoint {
+    fn new(name: &str, input: &Payload, state: Option<Json>) -> Self {
+        Self {
+            name: name.to_owned(),
+            input: input.clone(),
+            state,
+            step: 0,
+            counted_from: 0,
+            visited: BTreeMap::new(),
+            inbox: BTreeMap::new(),
+            outputs: BTreeMap::new(),
+            pausing: Vec::new(),
+            outward: Vec::new(),
+        }
+    }
+
+    /// The number that the node's current or coming visit has.
+    pub fn next_visit(&self, node: &str) -> u32 {
+        self.visited.get(node).map_or(0, |visited| visited.visits) + 1
+    }
+
+    fn settle(
+        &mut self,
+        settlement: &Settlement,
+        visited: Visited,
+        output: &Payload,
+    ) -> Result<()> {
+        let node = &settlement.node;
+        for change in &settlement.changes {
+            match change.outward.checked_sub(1) {
+                Some(outward) => self.outward.push(Change { outward, ..change.clone() }),
+                None => change.apply(self.state.get_or_insert_default())?,
+            }
+        }
+        for target in &settlement.sent {
+            self.inbox.entry(target.clone()).or_default().insert(node.clone(), output.clone());
+        }
+        if settlement.remembered {
+            self.outputs.insert(node.clone(), output.clone());
+        }
+        if settlement.pauses {
+            self.pausing.push(node.clone());
+        }
+        self.visited.insert(node.clone(), visited);
+        Ok(())
+    }
+}
+
+fn remove_within<T>(map: &mut BTreeMap<Address, T>, address: &Address) {
+    map.remove(address);
+    // `0` is the character after `/`, so this range is everything below the address.
+    let [from, to] = ['/', '0'].map(|end| Address::from(format!("{address}{end}").as_str()));
+    map.extract_if(from..to, |_, _| true).for_each(drop);
+}
+
+fn damaged(what: &str, address: &Address) -> Error {
+    Error::new(ErrorKind::Store, format!("the journal is damaged: it names {what}, at `{address}`"))
+}

@@ -1,0 +1,242 @@
+use std::any::{Any, TypeId, type_name};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use superstep_core::{Data, Error, Handler, Json, Result, Stream};
+
+use super::session::{Launch, Session};
+use super::{Control, Outcome, Resume, Step};
+use crate::build::{Plan, PlanNode};
+use crate::flow::Flow;
+use crate::journal::{Live, Store, Watcher};
+
+/// One run of a [`Runnable`](crate::Runnable), or the resuming of one, being set up.
+///
+/// Settings are not stored with the run: give them again when resuming. Paths name nodes through
+/// their subgraphs, as in `review/approve`; one that names no node is refused.
+///
+/// ```
+/// # use superstep_graph::*;
+/// # #[tokio::main] async fn main() -> superstep_core::Result<()> {
+/// let mut graph = Graph::<String, bool>::new("confirm");
+/// let (start, end) = (graph.start(), graph.end());
+/// let confirm = graph.add("confirm", ask(|what: &String, _| Ok(format!("Delete {what}?").into())));
+/// graph.edge(start, confirm).edge(confirm, end);
+/// let (flow, store) = (graph.compile()?, std::sync::Arc::new(MemoryStore::new()));
+///
+/// let waiting = flow.call().record(store.clone(), "run-1").invoke("the logs".into()).await?;
+/// let answer = Resume::new().answer(&waiting.interrupts()[0].id, true);
+/// assert!(flow.call().record(store, "run-1").resume(answer).await?.completed()?);
+/// # Ok(()) }
+/// ```
+#[must_use = "a call does nothing until it is given an input or resumed"]
+pub struct Call<I, O> {
+    plan: Arc<Plan>,
+    settings: Settings,
+    types: PhantomData<fn(I) -> O>,
+}
+
+#[derive(Default)]
+pub(super) struct Settings {
+    pub(super) store: Option<(Arc<dyn Store>, String)>,
+    pub(super) definition: Option<Json>,
+    pub(super) note: Option<Json>,
+    pub(super) streaming: bool,
+    pub(super) sync_steps: bool,
+    pub(super) max_steps: Option<u32>,
+    pub(super) break_before: Vec<String>,
+    pub(super) break_after: Vec<String>,
+    pub(super) step: Option<Step>,
+    pub(super) control: Option<Control>,
+    pub(super) watcher: Option<Watcher>,
+    pub(super) handlers: Vec<(Option<String>, Arc<dyn Handler>)>,
+    pub(super) options: Vec<CallOption>,
+}
+
+pub(super) struct CallOption {
+    pub(super) path: Option<String>,
+    pub(super) value: Box<dyn Any + Send + Sync>,
+    type_name: &'static str,
+}
+
+/// A new random run id, short enough to type.
+pub fn new_run_id() -> String {
+    // The first twelve hex digits of a version 4 UUID are all random.
+    uuid::Uuid::new_v4().simple().to_string()[..12].to_owned()
+}
+
+impl<I: Data, O: Data> Call<I, O> {
+    pub(super) fn new(plan: Arc<Plan>) -> Self {
+        Self { plan, settings: Settings::default(), types: PhantomData }
+    }
+
+    /// Keeps the run in a store under this id, with a checkpoint every superstep.
+    pub fn record(self, store: Arc<dyn Store>, id: impl Into<String>) -> Self {
+        self.with(|settings| settings.store = Some((store, id.into())))
+    }
+
+    /// Waits for the disk after every superstep. Without this, effects, interrupts and outcomes
+    /// are synced at once and other steps soon after, so a power cut may repeat the last few.
+    pub fn sync_every_step(self) -> Self {
+        self.with(|settings| settings.sync_steps = true)
+    }
+
+    /// Stores with a new run whatever is needed to build its graph again.
+    pub fn definition(self, definition: Json) -> Self {
+        self.with(|settings| settings.definition = Some(definition))
+    }
+
+    /// Stores a value with this call's [`Event::Opened`](crate::journal::Event::Opened).
+    pub fn note(self, note: Json) -> Self {
+        self.with(|settings| settings.note = Some(note))
+    }
+
+    /// Makes nodes stream under `invoke` and `resume` too, for a watcher to see.
+    pub fn streaming(self, streaming: bool) -> Self {
+        self.with(|settings| settings.streaming = streaming)
+    }
+
+    /// Replaces the root graph's step limit.
+    pub fn max_steps(self, limit: u32) -> Self {
+        self.with(|settings| settings.max_steps = Some(limit))
+    }
+
+    /// Pauses before each visit to the node at this path.
+    pub fn break_before(self, path: impl Into<String>) -> Self {
+        self.with(|settings| settings.break_before.push(path.into()))
+    }
+
+    /// Pauses after each visit to the node at this path.
+    pub fn break_after(self, path: impl Into<String>) -> Self {
+        self.with(|settings| settings.break_after.push(path.into()))
+    }
+
+    /// Pauses at the next superstep.
+    pub fn step(self, step: Step) -> Self {
+        self.with(|settings| settings.step = Some(step))
+    }
+
+    /// Lets `control` pause or cancel the run.
+    pub fn control(self, control: Control) -> Self {
+        self.with(|settings| settings.control = Some(control))
+    }
+
+    /// Shows `watcher` every journal entry and chunk as it comes. It must not block.
+    pub fn watch(self, watcher: impl Fn(Live<'_>) + Send + Sync + 'static) -> Self {
+        self.with(|settings| settings.watcher = Some(Arc::new(watcher)))
+    }
+
+    /// Adds a callback handler for everything in the run.
+    pub fn handler(self, handler: Arc<dyn Handler>) -> Self {
+        self.with(|settings| settings.handlers.push((None, handler)))
+    }
+
+    /// Adds a callback handler for the node at this path and everything inside it.
+    pub fn handler_at(self, path: impl Into<String>, handler: Arc<dyn Handler>) -> Self {
+        self.with(|settings| settings.handlers.push((Some(path.into()), handler)))
+    }
+
+    /// Gives an option to every node that reads its type; see [`Ctx::options`](crate::Ctx::options).
+    pub fn option<T: Any + Send + Sync>(self, option: T) -> Self {
+        self.add_option(None, option)
+    }
+
+    /// Gives an option to the node at this path and everything inside it.
+    pub fn option_at<T: Any + Send + Sync>(self, path: impl Into<String>, option: T) -> Self {
+        self.add_option(Some(path.into()), option)
+    }
+
+    /// Starts a run: value in, value out.
+    pub async fn invoke(self, input: I) -> Result<Outcome<O>> {
+        self.for_value(Launch::Start(Flow::value(input))).await
+    }
+
+    /// Starts a run: stream in, value out.
+    pub async fn collect(self, input: Stream<I>) -> Result<Outcome<O>> {
+        self.streaming(true).for_value(Launch::Start(Flow::stream(input))).await
+    }
+
+    /// Starts a run: value in, stream out. An interrupt is the stream's last item, as an error.
+    pub fn stream(self, input: I) -> Stream<O> {
+        self.for_stream(Launch::Start(Flow::value(input)))
+    }
+
+    /// Starts a run: stream in, stream out.
+    pub fn transform(self, input: Stream<I>) -> Stream<O> {
+        self.for_stream(Launch::Start(Flow::stream(input)))
+    }
+
+    /// Continues the interrupted, failed or crashed run named by [`record`](Self::record).
+    /// If anything in `resume` is wrong, it is refused and nothing stored changes.
+    pub async fn resume(self, resume: Resume) -> Result<Outcome<O>> {
+        self.for_value(Launch::Resume(resume)).await
+    }
+
+    /// As [`resume`](Self::resume), streaming the output.
+    pub fn resume_stream(self, resume: Resume) -> Stream<O> {
+        self.for_stream(Launch::Resume(resume))
+    }
+
+    /// Stores the answers and edits of `resume` without continuing the run.
+    pub async fn amend(self, resume: Resume) -> Result<()> {
+        super::resume::amend(&self.plan, self.settings, resume).await
+    }
+
+    async fn for_value(self, launch: Launch) -> Result<Outcome<O>> {
+        let (session, input) = Session::open(self.plan, self.settings, launch).await?;
+        Outcome::of(session.run_to_value(input).await)
+    }
+
+    fn for_stream(self, launch: Launch) -> Stream<O> {
+        let Self { plan, settings, .. } = self.streaming(true);
+        Stream::later(async {
+            let (session, input) = Session::open(plan, settings, launch).await?;
+            session.run_to_stream(input).await
+        })
+    }
+
+    fn add_option<T: Any + Send + Sync>(self, path: Option<String>, option: T) -> Self {
+        let option = CallOption { path, value: Box::new(option), type_name: type_name::<T>() };
+        self.with(|settings| settings.options.push(option))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self, plan: &Plan) -> Result<()> {
+        let find = |path: &String| {
+            plan.find(path).ok_or_else(|| {
+                let keys = plan.nodes.iter().skip(2).map(|node| &node.key);
+                let hint = superstep_core::schema::did_you_mean(path, keys);
+                Error::refused(format!("graph `{}` has no node `{path}`{hint}", plan.name))
+            })
+        };
+        let designated = self.handlers.iter().flat_map(|(path, _)| path);
+        for path in self.break_before.iter().chain(&self.break_after).chain(designated) {
+            find(path)?;
+        }
+        for CallOption { path, value, type_name } in &self.options {
+            if let Some(path) = path
+                && !reads_option(find(path)?, (**value).type_id())
+            {
+                return Err(Error::refused(format!(
+                    "node `{path}` takes no option of type {type_name}"
+                )));
+            }
+        }
+        match self.max_steps {
+            Some(_) if plan.is_dag() => Err(Error::refused("a DAG has no step limit to set")),
+            Some(0) => Err(Error::refused("the step limit must be at least 1")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn reads_option(node: &PlanNode, option: TypeId) -> bool {
+    let mut inner = node.spec.nested.iter().flat_map(|plan| &plan.nodes);
+    node.spec.options.contains(&option) || inner.any(|node| reads_option(node, option))
+}

@@ -1,0 +1,189 @@
+//! Which nodes are ready, and the values waiting on the edges into them.
+
+use smallvec::SmallVec;
+use superstep_core::{Error, ErrorKind, Result};
+
+use crate::build::{END_INDEX, Plan};
+use crate::flow::Flow;
+use crate::journal::GraphCheckpoint;
+
+/// The values for one visit, each with its position among the node's inputs.
+pub(super) type Inputs = SmallVec<[(usize, Flow); 1]>;
+
+pub(super) struct Frontier {
+    inbox: Vec<Option<Flow>>,
+    nodes: Vec<Progress>,
+    /// Never holds `end`, which has its own flag.
+    pub(super) ready: Vec<usize>,
+    pub(super) at_end: bool,
+    /// Nodes of a DAG found to be skipped since this was last emptied.
+    pub(super) skipped: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    visits: u32,
+    /// How many of its slots hold a value.
+    filled: u32,
+    /// In a DAG, how many predecessors have finished or been skipped.
+    resolved: u32,
+    /// In a DAG, whether one of them started it. In Pregel, whether it is in `ready`.
+    activated: bool,
+}
+
+impl Frontier {
+    pub(super) fn new(plan: &Plan) -> Self {
+        Self {
+            inbox: std::iter::repeat_with(|| None).take(plan.slots).collect(),
+            nodes: vec![Progress::default(); plan.nodes.len()],
+            ready: Vec::new(),
+            at_end: false,
+            skipped: Vec::new(),
+        }
+    }
+
+    /// Puts the stored values back, then replays who started whom.
+    pub(super) fn restore(&mut self, plan: &Plan, graph: &GraphCheckpoint) -> Result<()> {
+        for (target, values) in &graph.inbox {
+            let target = index_of(plan, target)?;
+            for (position, input) in plan.nodes[target].inputs.iter().enumerate() {
+                if let Some(value) = values.get(&plan.nodes[input.source].key) {
+                    self.deliver(plan, target, position, Flow::Value(value.clone().into()));
+                }
+            }
+        }
+        for (key, visited) in &graph.visited {
+            let source = index_of(plan, key)?;
+            self.nodes[source].visits = visited.visits;
+            if plan.is_dag() || visited.step == graph.step {
+                let mut chosen = visited
+                    .chosen
+                    .iter()
+                    .map(|key| index_of(plan, key))
+                    .collect::<Result<Vec<_>>>()?;
+                chosen.sort_unstable();
+                self.signal(plan, source, &chosen);
+            }
+        }
+        if plan.is_dag() {
+            self.ready.retain(|node| self.nodes[*node].visits == 0);
+        }
+        self.skipped.clear();
+        Ok(())
+    }
+
+    pub(super) fn next_visit(&self, node: usize) -> u32 {
+        self.nodes[node].visits + 1
+    }
+
+    /// Begins a visit: takes the node's values and gives the visit's number.
+    pub(super) fn begin(&mut self, plan: &Plan, node: usize) -> (u32, Inputs) {
+        let progress = &mut self.nodes[node];
+        *progress = Progress { visits: progress.visits + 1, ..Progress::default() };
+        let node = &plan.nodes[node];
+        let slots = self.inbox[node.first_slot..][..node.inputs.len()].iter_mut().enumerate();
+        (
+            progress.visits,
+            slots.filter_map(|(position, slot)| Some((position, slot.take()?))).collect(),
+        )
+    }
+
+    /// Sends a node's output along its edges and to its `chosen` targets, which are sorted.
+    pub(super) fn send(&mut self, plan: &Plan, source: usize, chosen: &[usize], output: Flow) {
+        let mut links = receivers(plan, source, chosen).peekable();
+        match output {
+            Flow::Value(value) => {
+                while let Some((target, position)) = links.next() {
+                    // The last one gets this handle, so a lone reader need not clone the value.
+                    if links.peek().is_none() {
+                        self.deliver(plan, target, position, Flow::Value(value));
+                        break;
+                    }
+                    self.deliver(plan, target, position, Flow::Value(value.clone()));
+                }
+            }
+            Flow::Stream(chunks) => {
+                for ((target, position), copy) in
+                    links.zip(chunks.copies(receivers(plan, source, chosen).count()))
+                {
+                    self.deliver(plan, target, position, copy);
+                }
+            }
+        }
+        self.signal(plan, source, chosen);
+    }
+
+    fn deliver(&mut self, plan: &Plan, target: usize, position: usize, value: Flow) {
+        let replaced = self.inbox[plan.nodes[target].first_slot + position].replace(value);
+        self.nodes[target].filled += u32::from(replaced.is_none());
+    }
+
+    fn signal(&mut self, plan: &Plan, source: usize, chosen: &[usize]) {
+        let mut next_skipped = self.skipped.len();
+        for link in &plan.nodes[source].links {
+            let is_chosen = chosen.binary_search(&link.target).is_ok();
+            let (target, starts) = (&plan.nodes[link.target], link.control.given(is_chosen));
+            if plan.is_dag() {
+                self.resolve(plan, link.target, starts || !target.controlled);
+                continue;
+            }
+            let progress = &mut self.nodes[link.target];
+            let is_ready = match target.spec.joins {
+                true => {
+                    (starts || link.data.given(is_chosen))
+                        && progress.filled as usize == target.inputs.len()
+                }
+                false => starts,
+            };
+            if is_ready && !std::mem::replace(&mut progress.activated, true) {
+                self.make_ready(link.target);
+            }
+        }
+        while let Some(&skipped) = self.skipped.get(next_skipped) {
+            next_skipped += 1;
+            plan.nodes[skipped]
+                .links
+                .iter()
+                .for_each(|link| self.resolve(plan, link.target, false));
+        }
+    }
+
+    fn resolve(&mut self, plan: &Plan, node: usize, starts: bool) {
+        let progress = &mut self.nodes[node];
+        progress.resolved += 1;
+        progress.activated |= starts;
+        match (progress.resolved == plan.nodes[node].predecessors, progress.activated) {
+            (true, true) => self.make_ready(node),
+            (true, false) if node != END_INDEX => self.skipped.push(node),
+            _ => {}
+        }
+    }
+
+    fn make_ready(&mut self, node: usize) {
+        match node {
+            END_INDEX => self.at_end = true,
+            _ => self.ready.push(node),
+        }
+    }
+}
+
+/// The nodes that get a source's output, each with the position of that input.
+pub(super) fn receivers<'a>(
+    plan: &'a Plan,
+    source: usize,
+    chosen: &'a [usize],
+) -> impl Iterator<Item = (usize, usize)> + 'a {
+    let links = plan.nodes[source].links.iter();
+    links
+        .filter(|link| link.data.given(chosen.binary_search(&link.target).is_ok()))
+        .map(|link| (link.target, link.input))
+}
+
+pub(super) fn index_of(plan: &Plan, key: &str) -> Result<usize> {
+    plan.by_key.get(key).copied().ok_or_else(|| {
+        Error::new(
+            ErrorKind::Store,
+            format!("the run has a node `{key}`, but graph `{}` does not", plan.name),
+        )
+    })
+}

@@ -1,0 +1,105 @@
+//! Breakpoints, steps and requested pauses: all suspend the run between supersteps.
+
+use superstep_core::{Address, Error, Pause, Reason};
+
+use super::ask::new_interrupt;
+use super::scheduler::Scheduler;
+use super::scope::Scope;
+use super::session::Run;
+use crate::build::START_INDEX;
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+impl Scope {
+    pub(super) fn has_breakpoint(&self, node: usize, side: Side) -> bool {
+        let (hooks, settings) = (&self.plan.nodes[node].hooks, &self.run.settings);
+        let (always, paths) = match side {
+            Side::Before => (hooks.pause_before, &settings.break_before),
+            Side::After => (hooks.pause_after, &settings.break_after),
+        };
+        always || (!paths.is_empty() && paths.contains(&self.path_of(node)))
+    }
+
+    pub(super) fn is_stepping(&self) -> bool {
+        self.run.step_depth.is_some_and(|deepest| self.depth <= deepest)
+    }
+}
+
+impl Scheduler {
+    /// Why the first `wave` ready nodes may not start, if they may not.
+    pub(super) fn reason_to_pause(&self, wave: usize, is_requested: bool) -> Option<Reason> {
+        let mut next = self.frontier.ready[..wave].iter().copied();
+        if !self.pausing.is_empty() || next.clone().any(|node| self.breaks_before(node)) {
+            Some(Reason::Breakpoint)
+        } else if is_requested && wave > 0 {
+            Some(Reason::Requested)
+        } else if self.scope.is_stepping()
+            && !self.just_restored
+            && next.any(|node| !self.has_begun(node))
+        {
+            Some(Reason::Step)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn pause(&self, reason: Reason, wave: usize) -> Error {
+        let next = &self.frontier.ready[..wave];
+        let before: Vec<usize> =
+            next.iter().copied().filter(|node| self.breaks_before(*node)).collect();
+        let mut after =
+            if reason == Reason::Requested { self.settled.clone() } else { self.pausing.clone() };
+        after.retain(|node| *node != START_INDEX || reason != Reason::Requested);
+        let named =
+            before.iter().chain(&self.pausing).chain(next).next().copied().unwrap_or(START_INDEX);
+        let keys = |nodes: &[usize]| {
+            nodes.iter().map(|node| self.scope.plan.nodes[*node].key.clone()).collect()
+        };
+        let pause = Pause {
+            before: keys(&before),
+            after: keys(&after),
+            rerun: Vec::new(),
+            next: keys(next),
+        };
+        paused(self.scope.address(), self.scope.path_of(named), reason, &pause)
+    }
+
+    fn breaks_before(&self, node: usize) -> bool {
+        self.scope.has_breakpoint(node, Side::Before) && !self.has_begun(node)
+    }
+
+    /// A visit that was paused before, or that started, is not paused again.
+    fn has_begun(&self, node: usize) -> bool {
+        let Some(recorder) = &self.scope.run.recorder else { return false };
+        let visit = self
+            .scope
+            .address()
+            .node(&self.scope.plan.nodes[node].key, self.frontier.next_visit(node));
+        recorder.read(|checkpoint| checkpoint.has_begun(&visit))
+    }
+}
+
+/// The pause of a run whose running nodes were dropped.
+pub(super) fn abandoned(run: &Run) -> Error {
+    let root = Address::root();
+    let rerun = run
+        .recorder
+        .as_ref()
+        .map(|recorder| recorder.read(|checkpoint| checkpoint.unfinished(&root)));
+    let rerun = rerun.unwrap_or_default();
+    let node = rerun.first().cloned().unwrap_or_default();
+    paused(
+        &root,
+        node,
+        Reason::Requested,
+        &Pause { next: rerun.clone(), rerun, ..Pause::default() },
+    )
+}
+
+fn paused(graph: &Address, node: String, reason: Reason, pause: &Pause) -> Error {
+    Error::interrupted(vec![new_interrupt(graph, node, reason, serde_json::json!(pause))])
+}

@@ -1,0 +1,242 @@
+//! One visit to a node: its input, its attempts, and its output made ready for the barrier.
+
+use std::sync::Arc;
+
+use superstep_core::{Error, ErrorKind, Result, Value};
+use tokio::time::Instant;
+
+use super::context::{Place, Site};
+use super::control::until;
+use super::frontier::{Inputs, index_of};
+use super::gate::Gate;
+use super::scope::Scope;
+use super::span::Span;
+use super::{Ctx, Work, input};
+use crate::build::{Decide, PlanNode};
+use crate::flow::{Flow, catching, catching_async, timed_out};
+use crate::node::{Body, Takes};
+
+/// A node that has finished and waits for its barrier.
+pub(super) struct Done {
+    pub(super) node: usize,
+    pub(super) ctx: Ctx,
+    pub(super) output: Flow,
+    /// The gathered output, when `output` is a stream and the barrier needs its whole value.
+    pub(super) gathered: Option<Value>,
+    /// What its stream branches chose, if they have.
+    pub(super) chosen: Option<Vec<usize>>,
+    /// Opens when its result is in the journal.
+    pub(super) gate: Option<Gate>,
+}
+
+pub(super) struct Visit {
+    pub(super) scope: Arc<Scope>,
+    pub(super) site: Site,
+    pub(super) upstream: Option<Gate>,
+}
+
+impl Visit {
+    pub(super) async fn run(self, mut inputs: Inputs) -> Result<Done> {
+        let (scope, node) = (&self.scope, self.node());
+        if scope.run.recorder.is_some()
+            && let Some(done) = self.recorded()?
+        {
+            return Ok(done);
+        }
+        // An attempt consumes a stream, so a node that may be tried again gets a value.
+        let wants_value = self.body().takes == Takes::Value
+            || node.spec.retry.is_some()
+            || !node.hooks.before.is_empty();
+        let mut input = match input::plain(node, &mut inputs, wants_value) {
+            Some(input) => input,
+            None => Box::pin(catching_async(input::assemble(
+                &scope.plan,
+                self.site.node,
+                inputs,
+                wants_value,
+            )))
+            .await
+            .map_err(|error| self.fail_unstarted(error))?,
+        };
+        let Some(retry) = node.spec.retry else { return self.attempt(input).await };
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            match (Box::pin(self.attempt(input.fork())).await, retry.wait_after(attempts)) {
+                (Err(error), Some(wait)) if error.is_retryable() => tokio::time::sleep(wait).await,
+                (result, _) => return result,
+            }
+        }
+    }
+
+    fn node(&self) -> &PlanNode {
+        &self.scope.plan.nodes[self.site.node]
+    }
+
+    fn body(&self) -> &Body {
+        let spec = &self.node().spec;
+        if self.scope.run.settings.streaming { &spec.transform } else { &spec.invoke }
+    }
+
+    pub(super) fn context(&self) -> Ctx {
+        let own = self.node().spec.timeout.and_then(|limit| Instant::now().checked_add(limit));
+        let deadline = own.into_iter().chain(self.scope.host.0.deadline).min();
+        Ctx::new(Place::Node(Arc::clone(&self.scope), self.site), self.upstream.clone(), deadline)
+    }
+
+    fn recorded(&self) -> Result<Option<Done>> {
+        let ctx = self.context();
+        let Some((output, chosen)) = ctx.recorded_result()? else { return Ok(None) };
+        let chosen = chosen
+            .map(|keys| keys.iter().map(|key| index_of(&self.scope.plan, key)).collect())
+            .transpose()?;
+        Ok(Some(Done {
+            node: self.site.node,
+            ctx,
+            output: Flow::Value(output),
+            gathered: None,
+            chosen,
+            gate: None,
+        }))
+    }
+
+    /// Shows a node whose input could not be put together as failed, unless the fault lies upstream.
+    #[cold]
+    fn fail_unstarted(&self, error: Error) -> Error {
+        let (ctx, is_own) = (self.context(), error.address().is_none() && !error.is_interrupt());
+        let error = ctx.locate(error);
+        if is_own && ctx.run().observed {
+            let span = Span::open(&ctx, work(self.node()), &mut Flow::value(()), false);
+            span.into_iter().for_each(|mut span| span.fail(&error));
+        }
+        error
+    }
+
+    async fn attempt(&self, mut input: Flow) -> Result<Done> {
+        let (node, body, ctx) = (self.node(), self.body(), self.context());
+        if node.hooks.rewrite_input() {
+            input = Box::pin(self.prepare(input, &ctx))
+                .await
+                .map_err(|error| self.fail_unstarted(error))?;
+        }
+        let open = || Span::open(&ctx, work(node), &mut input, body.takes == Takes::Stream);
+        let mut span =
+            self.scope.run.observed.then(open).transpose().map_err(|error| ctx.locate(error))?;
+        let running = catching_async(async { (body.call)(input, ctx.clone()).await });
+        let output = match node.spec.timeout {
+            None => running.await,
+            Some(_) => Box::pin(in_time(&ctx, running)).await,
+        };
+        let done = match output {
+            Ok(output) => {
+                let output = ctx.guarded(output);
+                let output = match &mut span {
+                    Some(span) => span.returned(output),
+                    None => output,
+                };
+                self.conclude(ctx.clone(), output).await
+            }
+            Err(error) => Err(error),
+        };
+        let done = done.map_err(|error| ctx.locate(error));
+        match (span, done) {
+            (None, done) => done,
+            (Some(span), Ok(done)) => self.record(span, done),
+            (Some(mut span), Err(error)) => {
+                span.fail(&error);
+                Err(error)
+            }
+        }
+    }
+
+    pub(super) async fn prepare(&self, mut input: Flow, ctx: &Ctx) -> Result<Flow> {
+        let hooks = &self.node().hooks;
+        for rewrite in &hooks.before {
+            input = Flow::Value(catching(|| rewrite(input.gathered()?, ctx))?);
+        }
+        for rewrite in &hooks.before_stream {
+            input = catching(|| rewrite(input, ctx))?;
+        }
+        let wants_value = self.body().takes == Takes::Value || !ctx.is_streaming();
+        if wants_value { catching_async(input.gather()).await.map(Flow::Value) } else { Ok(input) }
+    }
+
+    /// Gathers the output if anything needs it whole, and lets stream branches choose.
+    pub(super) async fn conclude(&self, ctx: Ctx, mut output: Flow) -> Result<Done> {
+        let node = self.node();
+        for rewrite in &node.hooks.after_stream {
+            output = ctx.guarded(catching(|| rewrite(output, &ctx))?);
+        }
+        let done =
+            Done { node: self.site.node, ctx, output, gathered: None, chosen: None, gate: None };
+        if done.output.is_stream() { Box::pin(self.conclude_stream(done)).await } else { Ok(done) }
+    }
+
+    async fn conclude_stream(&self, mut done: Done) -> Result<Done> {
+        let node = self.node();
+        done.ctx.set_closed(true);
+        if !done.ctx.is_streaming() || node.spec.retry.is_some() || !node.hooks.after.is_empty() {
+            done.output = Flow::Value(done.output.gather().await?);
+            return Ok(done);
+        }
+        done.chosen = Some(choose_by_stream(node, &mut done.output).await?);
+        if node.needs_value {
+            done.gathered = Some(done.output.fork().gather().await?);
+        }
+        Ok(done)
+    }
+
+    fn record(&self, span: Box<Span>, mut done: Done) -> Result<Done> {
+        if self.scope.run.recorder.is_none() {
+            return Ok(done);
+        }
+        let mut kept = done.ctx.kept().map_err(|error| done.ctx.locate(error))?;
+        let has_stream_branch =
+            self.node().branches.iter().any(|branch| matches!(branch.decide, Decide::Stream(_)));
+        let key = |index: &usize| self.scope.plan.nodes[*index].key.clone();
+        kept.chosen = done
+            .chosen
+            .as_ref()
+            .filter(|_| has_stream_branch)
+            .map(|chosen| chosen.iter().map(key).collect());
+        let mut gathered = done.gathered.clone().map(Flow::Value);
+        done.gate = span.finish(gathered.as_mut().unwrap_or(&mut done.output), Some(kept))?;
+        Ok(done)
+    }
+}
+
+/// An effect cut short by the deadline may need a person, which outranks the time-out.
+async fn in_time(ctx: &Ctx, running: impl Future<Output = Result<Flow>>) -> Result<Flow> {
+    match until(ctx.0.deadline, running).await {
+        Some(output) => output,
+        None => Err(ctx.land_effects().await.unwrap_or_else(timed_out)),
+    }
+}
+
+pub(super) fn work(node: &PlanNode) -> Work {
+    let name = node.spec.display_name.as_ref().unwrap_or(&node.key);
+    Work::new(node.spec.component, name).implementation(&node.spec.implementation)
+}
+
+pub(super) async fn choose_by_stream(node: &PlanNode, output: &mut Flow) -> Result<Vec<usize>> {
+    let mut chosen = Vec::new();
+    for branch in &node.branches {
+        if let Decide::Stream(choose) = &branch.decide {
+            let copy = output.fork();
+            chosen.extend(declared(
+                &branch.targets,
+                catching_async(async { choose(copy).await }).await?,
+            )?);
+        }
+    }
+    Ok(chosen)
+}
+
+pub(super) fn declared(targets: &[usize], chosen: Vec<Option<usize>>) -> Result<Vec<usize>> {
+    let undeclared =
+        || Error::new(ErrorKind::Branch, "its branch chose a node that is not among its targets");
+    chosen
+        .into_iter()
+        .map(|node| node.filter(|node| targets.contains(node)).ok_or_else(undeclared))
+        .collect()
+}

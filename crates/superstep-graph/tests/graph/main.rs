@@ -1,0 +1,1 @@
+//! The graph runtime, through its public interface.

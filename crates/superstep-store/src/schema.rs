@@ -1,0 +1,57 @@
+//! Opens a run database and brings it to the current format.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
+use superstep_core::{Error, Result};
+
+use crate::locks::Locks;
+
+/// "SSTP". It keeps runs out of a database that belongs to something else.
+const APPLICATION_ID: i32 = 0x5353_5450;
+
+/// One for each format version. A released one never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+
+pub(crate) fn connect(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::from_secs(60))?;
+    // Writes are grouped, so every commit can afford to reach the disk.
+    connection.pragma_update(None, "synchronous", "FULL")?;
+    connection.pragma_update(None, "fullfsync", true)?;
+    Ok(connection)
+}
+
+pub(crate) fn migrate(connection: &mut Connection, locks: &Locks) -> Result<()> {
+    if is_current(connection)? {
+        return Ok(());
+    }
+    // SQLite does not wait for its own locks while the journal mode changes.
+    let _alone = locks.for_migration()?;
+    if is_current(connection)? {
+        return Ok(());
+    }
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    Ok(Migrations::from_iter(MIGRATIONS.map(M::up)).to_latest(connection)?)
+}
+
+fn is_current(connection: &Connection) -> Result<bool> {
+    let (owner, version, tables): (i32, u32, u32) = connection.query_row(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+         FROM pragma_application_id, pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )?;
+    if owner != APPLICATION_ID && (owner != 0 || tables > 0) {
+        return Err(Error::msg("it holds something other than Superstep runs"));
+    }
+    if version as usize > MIGRATIONS.len() {
+        return Err(Error::msg(format!(
+            "a newer Superstep wrote it (format {version}); upgrade to open it"
+        )));
+    }
+    Ok(version as usize == MIGRATIONS.len())
+}

@@ -1,0 +1,239 @@
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use parking_lot::Mutex;
+use rusqlite::Connection;
+use superstep_core::{Error, ErrorKind, Payload, Result, async_trait};
+use superstep_graph::journal::{Claim, EffectRecord, Entry, RunRecord, RunSummary, Status, Store};
+use tokio::sync::oneshot;
+
+use crate::locks::{Locks, RunLock};
+use crate::read::{self, Identity};
+use crate::writer::{Command, Owner, Write};
+use crate::{schema, writer};
+
+/// A run waits for the disk once this many of its writes are queued.
+const MAX_QUEUED: usize = 16_384;
+
+/// A [`Store`] in one SQLite file, which several processes may use at once. Clones share it.
+#[derive(Clone)]
+pub struct SqliteStore(Arc<Shared>);
+
+struct Shared {
+    path: PathBuf,
+    reader: Mutex<Connection>,
+    locks: Locks,
+    writer: mpsc::Sender<Command>,
+}
+
+struct SqliteClaim {
+    store: SqliteStore,
+    owner: Arc<Owner>,
+}
+
+impl SqliteStore {
+    /// Opens the database at `path`, creating it and its folder if need be.
+    /// A file that holds something else, or that a newer version wrote, is left untouched.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let open = || {
+            std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+            let mut reader = schema::connect(path)?;
+            let locks = Locks::beside(path)?;
+            schema::migrate(&mut reader, &locks)?;
+            let (connection, (writer, commands)) = (schema::connect(path)?, mpsc::channel());
+            let thread = std::thread::Builder::new().name("superstep-store".into());
+            thread.spawn(move || writer::serve(connection, &commands))?;
+            Ok(Self(Arc::new(Shared {
+                path: path.to_owned(),
+                reader: Mutex::new(reader),
+                locks,
+                writer,
+            })))
+        };
+        open().map_err(|error| explain(path, error))
+    }
+
+    /// Where the database is.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shared) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let shared = Arc::clone(&self.0);
+        let result = tokio::task::spawn_blocking(move || work(&shared)).await;
+        result
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| explain(self.path(), error))
+    }
+
+    async fn query_run<T: Send + 'static>(
+        &self,
+        id: &str,
+        query: impl FnOnce(&Connection, i64) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let id = id.to_owned();
+        self.blocking(move |shared| {
+            let reader = shared.reader.lock();
+            query(&reader, read::identity(&reader, &id)?.n)
+        })
+        .await
+    }
+
+    async fn flush(&self) -> Result<()> {
+        let (reply, flushed) = oneshot::channel();
+        // If the writer is gone the reply is dropped, which is reported next.
+        let _ = self.0.writer.send(Command::Flush(reply));
+        flushed.await.map_err(|_| explain(self.path(), Error::msg("its writer has stopped")))
+    }
+
+    fn claim_of(
+        &self,
+        id: String,
+        Identity { n, epoch, ledger }: Identity,
+        lock: RunLock,
+    ) -> Arc<SqliteClaim> {
+        let owner = Owner {
+            id,
+            ledger,
+            lock,
+            n: n.into(),
+            epoch: epoch.into(),
+            own_epoch: epoch + 1,
+            queued: AtomicUsize::new(0),
+            failure: OnceLock::new(),
+        };
+        Arc::new(SqliteClaim { store: self.clone(), owner: Arc::new(owner) })
+    }
+}
+
+impl Shared {
+    /// A running run whose lock is free has crashed, unless it ended while we looked.
+    fn with_liveness(&self, summary: RunSummary) -> Result<RunSummary> {
+        if summary.status != Status::Running || self.locks.is_held(&summary.id) {
+            return Ok(summary);
+        }
+        let again = read::summary(&self.reader.lock(), &summary.id)?;
+        Ok(if again == summary { RunSummary { status: Status::Crashed, ..summary } } else { again })
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn create(&self, record: RunRecord) -> Result<Arc<dyn Claim>> {
+        let id = record.id.clone();
+        let lock = self.blocking(move |shared| {
+            if read::identity(&shared.reader.lock(), &id).is_ok() {
+                return Err(RunSummary::taken(&id));
+            }
+            shared.locks.acquire(&id)?.ok_or_else(|| RunSummary::taken(&id))
+        });
+        let identity = Identity { n: 0, epoch: 0, ledger: record.ledger.clone() };
+        let claim = self.claim_of(record.id.clone(), identity, lock.await?);
+        claim.queue(Write::Create(Box::new(record)));
+        claim.sync().await?;
+        Ok(claim)
+    }
+
+    async fn claim(&self, id: &str) -> Result<Arc<dyn Claim>> {
+        // A run that this process has just dropped keeps its lock until its last writes are in.
+        self.flush().await?;
+        let run = id.to_owned();
+        let claimed = self.blocking(move |shared| {
+            read::identity(&shared.reader.lock(), &run)?;
+            let lock = shared.locks.acquire(&run)?.ok_or_else(|| RunSummary::busy(&run))?;
+            let reader = shared.reader.lock();
+            if read::summary(&reader, &run)?.status == Status::Completed {
+                lock.remove();
+            }
+            Ok((read::identity(&reader, &run)?, lock))
+        });
+        let (identity, lock) = claimed.await?;
+        Ok(self.claim_of(id.to_owned(), identity, lock))
+    }
+
+    async fn record(&self, id: &str) -> Result<RunRecord> {
+        let id = id.to_owned();
+        self.blocking(move |shared| read::record(&shared.reader.lock(), &id)).await
+    }
+
+    async fn summary(&self, id: &str) -> Result<RunSummary> {
+        let id = id.to_owned();
+        self.blocking(move |shared| {
+            let summary = read::summary(&shared.reader.lock(), &id)?;
+            shared.with_liveness(summary)
+        })
+        .await
+    }
+
+    async fn runs(&self, offset: u64, limit: u64) -> Result<Vec<RunSummary>> {
+        self.blocking(move |shared| {
+            let summaries = read::summaries(&shared.reader.lock(), offset, limit)?;
+            summaries.into_iter().map(|summary| shared.with_liveness(summary)).collect()
+        })
+        .await
+    }
+
+    async fn entries(&self, id: &str, after: u64, up_to: u64) -> Result<Vec<Entry>> {
+        self.query_run(id, move |reader, run| read::entries(reader, run, after, up_to)).await
+    }
+
+    async fn snapshot(&self, id: &str, seq: u64) -> Result<Option<Payload>> {
+        self.query_run(id, move |reader, run| read::snapshot(reader, run, seq)).await
+    }
+}
+
+impl SqliteClaim {
+    fn queue(&self, write: Write) {
+        self.owner.queued.fetch_add(1, Ordering::Relaxed);
+        // If the writer is gone, `sync` says so.
+        let _ = self.store.0.writer.send(Command::Write(Arc::clone(&self.owner), write));
+    }
+
+    fn health(&self) -> Result<()> {
+        self.owner
+            .failure
+            .get()
+            .map_or(Ok(()), |error| Err(explain(self.store.path(), error.clone())))
+    }
+}
+
+#[async_trait]
+impl Claim for SqliteClaim {
+    fn append(&self, entry: Entry) {
+        self.queue(Write::Append(Box::new(entry)));
+    }
+
+    fn snapshot(&self, seq: u64, checkpoint: Payload) {
+        self.queue(Write::Snapshot(seq, checkpoint));
+    }
+
+    async fn sync(&self) -> Result<()> {
+        self.store.flush().await?;
+        self.health()
+    }
+
+    async fn keep_up(&self) -> Result<()> {
+        if self.owner.queued.load(Ordering::Relaxed) > MAX_QUEUED {
+            self.sync().await
+        } else {
+            self.health()
+        }
+    }
+
+    async fn effect(&self, key: &str) -> Result<Option<EffectRecord>> {
+        let (ledger, key) = (self.owner.ledger.clone(), key.to_owned());
+        self.store.blocking(move |shared| read::effect(&shared.reader.lock(), &ledger, &key)).await
+    }
+}
+
+fn explain(path: &Path, error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Refused => error,
+        _ => error.with_kind(ErrorKind::Store).context(format!("run database {}", path.display())),
+    }
+}
