@@ -1,1 +1,66 @@
-//! The Superstep window.
+//! The Superstep window: Tauri commands over [`superstep_studio::Studio`], and nothing else.
+
+mod commands;
+
+use std::path::PathBuf;
+
+use superstep_studio::{Failure, Home, Studio};
+use tauri::{Url, Wry};
+use tauri_specta::{Builder, ErrorHandlingMode, collect_commands};
+
+/// The commands, from which both the invoke handler and `ui/src/bindings.ts` are made.
+pub fn bridge() -> Builder<Wry> {
+    Builder::new()
+        .commands(collect_commands![
+            commands::subscribe,
+            commands::launch,
+            commands::open_workspace,
+            commands::open_examples,
+            commands::pick_folder,
+            commands::reset_database,
+            commands::node_kinds,
+            commands::open_graph,
+            commands::create_graph,
+            commands::edit_graph,
+            commands::undo,
+            commands::redo,
+            commands::save_graph,
+            commands::resolve_conflict,
+            commands::preview_export,
+            commands::export_graph,
+            commands::list_runs,
+            commands::start_run,
+            commands::resume_run,
+            commands::edit_state,
+            commands::pause_run,
+            commands::stop_run,
+            commands::watch_run,
+            commands::run_value,
+            commands::run_state,
+            commands::run_graph,
+        ])
+        .typ::<Failure>()
+        .error_handling(ErrorHandlingMode::Throw)
+        .disable_serde_phases()
+}
+
+/// Opens the window on a workspace folder or graph file, or where the user left off.
+pub fn run(home: Home, argument: Option<PathBuf>) -> tauri::Result<()> {
+    // A link in a model's reply must not replace the studio with someone else's page.
+    let stay_home = tauri::plugin::Builder::<Wry>::new("stay-home")
+        .on_navigation(|_, url| is_own_page(url))
+        .build();
+    tauri::Builder::default()
+        .plugin(stay_home)
+        .plugin(tauri_plugin_dialog::init())
+        .manage(Studio::new(home, argument))
+        .invoke_handler(bridge().invoke_handler())
+        .run(tauri::generate_context!())
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let host = url.host_str();
+    url.scheme() == "tauri"
+        || host == Some("tauri.localhost")
+        || (tauri::is_dev() && host == Some("localhost"))
+}

@@ -1,1 +1,30 @@
-//! All that the window and the command line can do.
+//! All that the window and the command line can do, with no Tauri in it.
+//!
+//! A [`GraphSource`] is a graph read from a [`Workspace`]; [`Runs`] starts, resumes and reads runs
+//! of it, and a [`Timeline`] is one run folded for showing. [`Studio`] holds all three for a window.
+
+mod disk;
+mod failure;
+mod home;
+mod logging;
+mod runs;
+mod source;
+mod window;
+mod workspace;
+
+pub use disk::{parse_json, read_text};
+pub use failure::Failure;
+pub use home::Home;
+pub use logging::log_to_stderr;
+pub use runs::{
+    Continuation, Driver, EffectStatus, EffectView, Happening, InterruptKind, InterruptView, News,
+    Pace, Payload, Progress, Route, RunError, RunHead, RunStatus, RunSummary, RunUpdate, Runs,
+    Span, SpanKind, SpanStatus, Start, Step, StreamedText, Timeline, Tokens,
+};
+pub use source::{GraphSource, Reformatted};
+pub use superstep_export::ExportedFile;
+pub use superstep_file::{Edit, JsonText, Kind, Outline, Problem, kinds};
+pub use window::{
+    Answer, ConnectionView, GraphEntry, GraphView, Keep, Notice, Section, Studio, WorkspaceView,
+};
+pub use workspace::Workspace;

@@ -1,0 +1,141 @@
+//! Puts a run's interrupts to a person: at the prompt, or as the commands that answer them.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use serde_json::json;
+use superstep_core::schema::Schema;
+use superstep_core::{Interrupt, Json};
+use superstep_studio::{InterruptKind, InterruptView, JsonText};
+use tokio::sync::oneshot;
+
+use crate::arguments::Database;
+use crate::terminal::{ATTENTION, BAD, FAINT, PLAIN, STRONG, Text, pretty};
+
+/// The fields of an interrupt's `info` that its question and its suggested answers already cover.
+const COVERED: [&str; 4] = ["question", "schema", "default", "tool"];
+
+/// The command that resumes a run, ready to paste into a shell.
+pub(crate) struct ResumeCommand(String);
+
+impl ResumeCommand {
+    pub(crate) fn new(run: &str, database: &Database) -> Self {
+        let db = database.db.as_ref().map(|db| format!(" --db {}", quote(&db.to_string_lossy())));
+        Self(format!("superstep resume {}{}", quote(run), db.unwrap_or_default()))
+    }
+}
+
+impl Display for ResumeCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn quote(word: &str) -> Cow<'_, str> {
+    // Only a NUL cannot be quoted, and no argument can hold one.
+    shlex::try_quote(word).unwrap_or(word.into())
+}
+
+/// Prints an interrupt and the commands that get past it.
+pub(crate) fn explain(interrupt: &InterruptView, resume: &ResumeCommand) {
+    present(interrupt);
+    if interrupt.kind == InterruptKind::Pause {
+        return Text::of(PLAIN, format_args!("  {resume}")).print();
+    }
+    for answer in suggestions(interrupt) {
+        let line =
+            format!("  {resume} --answer {}={}", quote(&interrupt.id), single_quoted(&answer));
+        Text::of(PLAIN, line).print();
+    }
+}
+
+/// JSON reads better this way than with each of its quotes escaped.
+fn single_quoted(json: &str) -> String {
+    if json.chars().all(char::is_alphanumeric) {
+        return json.to_owned();
+    }
+    format!("'{}'", json.replace('\'', r"'\''"))
+}
+
+fn present(interrupt: &InterruptView) {
+    if interrupt.kind == InterruptKind::Pause {
+        return Text::of(ATTENTION, format_args!("\n{}", interrupt.question)).print();
+    }
+    Text::of(ATTENTION, format_args!("\nWaiting at {}", interrupt.node)).print();
+    Text::of(STRONG, &interrupt.question).print();
+    let info = interrupt.info.parse().unwrap_or_default();
+    let details = info.as_object().into_iter().flatten();
+    for (name, value) in details.filter(|(name, _)| !COVERED.contains(&name.as_str())) {
+        Text::of(FAINT, format_args!("{name}: ")).and(PLAIN, pretty(value)).print();
+    }
+}
+
+/// Every answer if there are few, else an outline of one. Outlines are not JSON, so none can be
+/// sent by pasting it unchanged.
+fn suggestions(interrupt: &InterruptView) -> Vec<String> {
+    let schema = interrupt.schema.as_ref().and_then(|it| Schema::new(it.parse().ok()?).ok());
+    let schema = schema.unwrap_or_default();
+    let actions = ["approve", "reject", "reuse", "send"].map(|action| json!({ "action": action }));
+    let mut candidates = [json!(true), json!(false)].into_iter().chain(actions).collect::<Vec<_>>();
+    candidates.retain(|answer| !schema.is_any() && schema.accept(answer.clone()).is_ok());
+    let mut answers: Vec<String> = candidates.iter().map(Json::to_string).collect();
+    if interrupt.kind == InterruptKind::Effect && answers.len() == 1 {
+        answers.push(r#"{"action":"supply","result":<JSON>}"#.to_owned());
+    }
+    if answers.is_empty() {
+        answers.extend(interrupt.default.iter().map(|JsonText(default)| default.clone()));
+        answers.push(format!("<{} as JSON>", schema));
+    }
+    answers
+}
+
+/// Asks each question at the prompt. An empty line, the end of input or Ctrl-C asks no more.
+pub(crate) async fn ask(waiting: &[Interrupt]) -> Vec<(String, Json)> {
+    let mut answers = Vec::new();
+    for interrupt in waiting.iter().filter(|interrupt| !interrupt.reason.is_pause()) {
+        let Some(answer) = ask_one(interrupt).await else { break };
+        answers.push((interrupt.id.clone(), answer));
+    }
+    answers
+}
+
+async fn ask_one(interrupt: &Interrupt) -> Option<Json> {
+    let view = InterruptView::from(interrupt);
+    present(&view);
+    let choices = suggestions(&view).join(" or ").replace("true or false", "yes or no");
+    let choices = choices.replace(" as JSON>", ">");
+    Text::of(FAINT, format_args!("Answer {choices}; an empty line leaves the run waiting."))
+        .print();
+    loop {
+        Text::of(STRONG, "> ").print_part();
+        let line = read_line().await.filter(|line| !line.trim().is_empty())?;
+        match interpret(line.trim(), interrupt) {
+            Ok(answer) => return Some(answer),
+            Err(error) => Text::of(BAD, error.message()).print(),
+        }
+    }
+}
+
+/// The first reading of what was typed that the question accepts.
+fn interpret(typed: &str, interrupt: &Interrupt) -> superstep_core::Result<Json> {
+    let yes_or_no = match typed.to_lowercase().as_str() {
+        "y" | "yes" => Some(json!(true)),
+        "n" | "no" => Some(json!(false)),
+        _ => None,
+    };
+    let literal = serde_json::from_str(typed).unwrap_or_else(|_| json!(typed));
+    interrupt.accept(literal).or_else(|error| {
+        let mut others = yes_or_no.into_iter().chain([json!(typed), json!({ "action": typed })]);
+        others.find_map(|answer| interrupt.accept(answer).ok()).ok_or(error)
+    })
+}
+
+async fn read_line() -> Option<String> {
+    let (sender, line) = oneshot::channel();
+    // Not a task: the runtime would wait for a blocked read before letting the process exit.
+    std::thread::spawn(|| sender.send(std::io::stdin().lines().next()));
+    tokio::select! {
+        line = line => line.ok()??.ok(),
+        Ok(()) = tokio::signal::ctrl_c() => None,
+    }
+}

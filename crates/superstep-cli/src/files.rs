@@ -1,0 +1,72 @@
+//! The commands that work on files and run nothing: `check`, `fmt`, `export` and `reset`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use superstep_studio::{Failure, GraphSource, Problem, Reformatted, Workspace};
+
+use crate::terminal::{ATTENTION, GOOD, PLAIN, Text, print_json};
+use crate::{Exit, Format};
+
+pub(crate) fn check(files: &[PathBuf], format: Format) -> Result<Exit, Failure> {
+    let mut errors = Vec::new();
+    // Two of the files may use one subgraph or one superstep.json.
+    let mut seen = HashSet::new();
+    for file in files {
+        let problems = match GraphSource::open(file).and_then(|source| source.check()) {
+            Ok(problems) => problems,
+            Err(failure) => {
+                errors.extend(seen.insert(failure.message.clone()).then_some(failure.message));
+                continue;
+            }
+        };
+        if format == Format::Human && !problems.iter().any(Problem::is_error) {
+            Text::of(GOOD, "ok ").and(PLAIN, file.display()).print();
+        }
+        for problem in problems.iter().filter(|problem| seen.insert(problem.to_string())) {
+            if format == Format::Json {
+                print_json(problem);
+            }
+            if problem.is_error() {
+                errors.push(problem.to_string());
+            } else if format == Format::Human {
+                Text::of(ATTENTION, problem).report();
+            }
+        }
+    }
+    if errors.is_empty() { Ok(Exit::Done) } else { Err(Failure::new(errors.join("\n"))) }
+}
+
+pub(crate) fn fmt(files: &[PathBuf], only_check: bool, format: Format) -> Result<Exit, Failure> {
+    // All are read first, so that a refusal leaves every file as it was.
+    let changes = files.iter().filter_map(|file| Reformatted::of(file).transpose());
+    let changes = changes.collect::<Result<Vec<_>, _>>()?;
+    for change in &changes {
+        if !only_check {
+            change.save()?;
+        }
+        let verb = if only_check { "unformatted" } else { "formatted" };
+        confirm(verb, &change.path().to_string_lossy(), format);
+    }
+    Ok(if only_check && !changes.is_empty() { Exit::Failed } else { Exit::Done })
+}
+
+pub(crate) fn export(file: &Path, out: &Path, format: Format) -> Result<Exit, Failure> {
+    GraphSource::open(file)?.export(out)?;
+    confirm("exported", &out.to_string_lossy(), format);
+    Ok(Exit::Done)
+}
+
+pub(crate) async fn reset(name: &str, within: &Path, format: Format) -> Result<Exit, Failure> {
+    Workspace::of(within)?.reset_database(name).await?;
+    confirm("reset", name, format);
+    Ok(Exit::Done)
+}
+
+fn confirm(verb: &str, what: &str, format: Format) {
+    match format {
+        Format::Json => print_json(&json!({ verb: what })),
+        Format::Human => Text::of(PLAIN, format_args!("{verb} {what}")).print(),
+    }
+}

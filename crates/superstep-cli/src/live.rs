@@ -1,0 +1,126 @@
+//! Prints what a run does while it does it.
+
+use serde_json::{Map, json};
+use superstep_core::{Interrupt, Json};
+use superstep_graph::journal::{Entry, Event};
+use superstep_studio::{Happening, Progress, Span, SpanKind, SpanStatus};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::Format;
+use crate::terminal::{ATTENTION, BAD, Elapsed, FAINT, GOOD, PLAIN, Text, print_json, shorten};
+
+/// Prints until the run stops, and returns what it then waits for.
+pub(crate) fn print(
+    mut happenings: UnboundedReceiver<Happening>,
+    format: Format,
+) -> Vec<Interrupt> {
+    let mut narrator = Narrator::default();
+    let mut waiting = Vec::new();
+    while let Some(happening) = happenings.blocking_recv() {
+        match format {
+            Format::Json => print_json(&event_line(&happening)),
+            Format::Human => narrator.tell(&happening),
+        }
+        if let Happening::Entry(Entry { event: Event::Suspended { interrupts }, .. }) = happening {
+            waiting = interrupts;
+        }
+    }
+    narrator.end_text();
+    waiting
+}
+
+/// `{"event": NAME, …}`, with the event's own fields after its name.
+fn event_line(happening: &Happening) -> Json {
+    match happening {
+        Happening::Chunk { address, chunk } => json!({
+            "event": "chunk",
+            "node": address.node_path(),
+            "address": address,
+            "chunk": chunk.payload().ok(),
+        }),
+        Happening::Entry(Entry { seq, at, event }) => {
+            let mut line = Map::new();
+            if let Json::Object(tagged) = json!(event)
+                && let Some((name, Json::Object(fields))) = tagged.into_iter().next()
+            {
+                let head = [("event", json!(name)), ("seq", json!(seq)), ("at", json!(at))];
+                line.extend(head.map(|(key, value)| (key.to_owned(), value)));
+                line.extend(fields);
+            }
+            line.into()
+        }
+    }
+}
+
+#[derive(Default)]
+struct Narrator {
+    progress: Progress,
+    /// The node whose text is on the open line.
+    speaker: Option<String>,
+}
+
+impl Narrator {
+    fn tell(&mut self, happening: &Happening) {
+        let news = self.progress.follow(happening);
+        if let Some((node, text)) = news.text {
+            if self.speaker.as_ref() != Some(&node) {
+                self.end_text();
+                Text::of(FAINT, format_args!("  {node}: ")).print_part();
+                self.speaker = Some(node);
+            }
+            Text::of(PLAIN, text).print_part();
+        }
+        let is_told = |span: &Span| match span.status {
+            SpanStatus::Running | SpanStatus::Waiting => false,
+            // The model and tool calls inside a node say more than the nodes that make them.
+            _ => {
+                span.kind != SpanKind::Graph
+                    && (span.kind != SpanKind::Node || !span.path.contains('/'))
+            }
+        };
+        if let Some(span) = news.span.filter(is_told) {
+            self.end_text();
+            let indent = if span.kind == SpanKind::Node { "" } else { "  " };
+            span_line(indent, &span).print();
+        }
+    }
+
+    fn end_text(&mut self) {
+        if self.speaker.take().is_some() {
+            Text::default().print();
+        }
+    }
+}
+
+/// One line for a span: how it stands, what it is, how long it took, and what it gave.
+pub(crate) fn span_line(indent: &str, span: &Span) -> Text {
+    let (style, mark) = match span.status {
+        SpanStatus::Done => (GOOD, "✓"),
+        SpanStatus::Failed => (BAD, "✗"),
+        SpanStatus::Waiting => (ATTENTION, "?"),
+        SpanStatus::Running => (ATTENTION, "…"),
+        SpanStatus::Stopped => (ATTENTION, "■"),
+    };
+    let label = match span.kind {
+        SpanKind::Model => "model ",
+        SpanKind::Tool => "tool ",
+        SpanKind::Graph | SpanKind::Node => "",
+    };
+    let mut details = Vec::from_iter(span.duration_ms.map(|ms| Elapsed(ms).to_string()));
+    if span.kind == SpanKind::Model {
+        details.insert(0, span.implementation.clone());
+        let tokens =
+            span.usage.map(|it| format!("{} in, {} out", it.input_tokens, it.output_tokens));
+        details.extend(tokens);
+    } else {
+        details.extend(span.output.as_ref().map(|output| shorten(&output.preview)));
+    }
+    Text::of(style, format_args!("{indent}{mark} "))
+        .and(FAINT, label)
+        .and(PLAIN, &span.name)
+        .and(FAINT, format_args!("  {}", details.join("  ")))
+        .and(
+            BAD,
+            span.error.as_ref().map(|error| format!("  {}", shorten(error))).unwrap_or_default(),
+        )
+}

@@ -1,0 +1,11 @@
+//! End-to-end tests of the `superstep` binary.
+
+mod debugging;
+mod effects;
+mod files;
+mod output;
+mod refund;
+mod refusals;
+mod sandbox;
+mod server;
+mod stored;

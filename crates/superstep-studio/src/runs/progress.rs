@@ -1,0 +1,61 @@
+use superstep_core::{Address, Value};
+use superstep_graph::journal::{Entry, Live};
+
+use super::trace::Trace;
+use super::values::Values;
+use super::view::Span;
+
+/// Something that a live run did, in a form that can be sent to another thread.
+pub enum Happening {
+    /// An entry was added to its journal.
+    Entry(Entry),
+    /// Some work gave a chunk of its stream.
+    Chunk {
+        /// Which work.
+        address: Address,
+        /// The chunk.
+        chunk: Value,
+    },
+}
+
+/// Turns what a live run does into lines of progress.
+#[derive(Default)]
+pub struct Progress {
+    trace: Trace,
+    values: Values,
+}
+
+/// What there is to tell after one [`Happening`].
+pub struct News {
+    /// More text from a model, with the path of its node.
+    pub text: Option<(String, String)>,
+    /// The span that started or stopped.
+    pub span: Option<Span>,
+}
+
+impl From<Live<'_>> for Happening {
+    fn from(live: Live<'_>) -> Self {
+        match live {
+            Live::Entry(entry) => Self::Entry(entry.clone()),
+            Live::Chunk { address, chunk } => {
+                Self::Chunk { address: address.clone(), chunk: chunk.clone() }
+            }
+        }
+    }
+}
+
+impl Progress {
+    /// Moves on by one happening.
+    pub fn follow(&mut self, happening: &Happening) -> News {
+        match happening {
+            Happening::Entry(entry) => self.trace.apply(entry, &mut self.values),
+            Happening::Chunk { address, chunk } => self.trace.hear(address, chunk),
+        }
+        // The innermost span comes last; those around it only repeat its text.
+        let text = self.trace.take_text().pop();
+        News {
+            text: text.map(|more| (self.trace.spans.get(more.span).path.clone(), more.text)),
+            span: self.trace.spans.take_changed().pop(),
+        }
+    }
+}

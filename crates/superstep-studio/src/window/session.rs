@@ -1,0 +1,222 @@
+//! One workspace open in the window.
+
+use std::path::Path;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use specta::Type;
+use superstep_connect::{ConnectionInfo, ConnectionKind};
+use superstep_file::Bundle;
+use tokio::task::JoinSet;
+
+use super::debugger::Debugger;
+use super::editor::{Editor, GraphEntry, GraphView};
+use super::watcher::FolderWatcher;
+use crate::{Failure, Home, RunSummary, Runs, Workspace};
+
+/// Only so many graphs are read to choose the one to show first.
+const CANDIDATES: usize = 30;
+
+/// Something that changed without the window asking.
+#[derive(Clone, Debug, Serialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Notice {
+    /// The list of graphs, their unsaved marks or the connections changed.
+    Workspace {
+        /// The workspace now.
+        workspace: WorkspaceView,
+    },
+    /// An open graph, or something that it depends on, changed.
+    Graph {
+        /// The graph now.
+        graph: Box<GraphView>,
+    },
+    /// The list of runs changed, here or through the command line.
+    Runs {
+        /// The list now, newest first.
+        runs: Vec<RunSummary>,
+    },
+}
+
+/// The open workspace.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct WorkspaceView {
+    /// Its full path.
+    pub folder: String,
+    /// Its folder's name.
+    pub name: String,
+    /// Its graphs.
+    pub graphs: Vec<GraphEntry>,
+    /// The graph to show first.
+    pub first_graph: Option<String>,
+    /// What its `superstep.json` defines.
+    pub connections: Vec<ConnectionView>,
+    /// Why `superstep.json` cannot be read.
+    pub settings_error: Option<String>,
+    /// The full paths of workspaces used lately.
+    pub recent: Vec<String>,
+}
+
+/// A named connection. It holds no secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct ConnectionView {
+    /// Where it is in `superstep.json`.
+    pub section: Section,
+    /// Its name.
+    pub name: String,
+    /// What it connects to, in one line.
+    pub detail: String,
+    /// Whether it is a rule-driven stand-in for a model.
+    pub scripted: bool,
+    /// Whether it is a database that can be reset to its seed.
+    pub seeded: bool,
+}
+
+/// A section of `superstep.json`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Section {
+    /// Chat models.
+    Models,
+    /// HTTP services.
+    Http,
+    /// Databases.
+    Databases,
+    /// MCP servers.
+    Mcp,
+}
+
+/// Where notices go; nowhere until the window subscribes.
+#[derive(Clone, Default)]
+pub(super) struct Notifier(Arc<Mutex<Option<Listener>>>);
+
+type Listener = Box<dyn Fn(Notice) + Send>;
+
+impl Notifier {
+    pub(super) fn replace(&self, listener: Listener) {
+        *self.0.lock() = Some(listener);
+    }
+
+    fn send(&self, notice: Notice) {
+        if let Some(listener) = &*self.0.lock() {
+            listener(notice);
+        }
+    }
+}
+
+pub(super) struct Session {
+    pub workspace: Workspace,
+    pub editor: Mutex<Editor>,
+    pub debugger: Debugger,
+    shown: Mutex<WorkspaceView>,
+    watcher: Mutex<Option<FolderWatcher>>,
+    notifier: Notifier,
+    _lister: JoinSet<()>,
+}
+
+impl Session {
+    /// Opens a folder, or the workspace of a graph file.
+    pub(super) fn open(path: &Path, home: &Home, notifier: Notifier) -> Result<Arc<Self>, Failure> {
+        // The same rule as the command line's, so that both see the same runs.
+        let workspace = Workspace::of(path)?;
+        let chosen = path.is_file().then(|| workspace.name_of(path)).transpose()?;
+        home.remember_opened(workspace.folder());
+        let view = WorkspaceView {
+            folder: workspace.folder().display().to_string(),
+            name: workspace.folder().file_name().unwrap_or_default().display().to_string(),
+            graphs: Vec::new(),
+            first_graph: chosen.or_else(|| best_to_try(&workspace)),
+            connections: Vec::new(),
+            settings_error: None,
+            recent: home.recent().iter().map(|folder| folder.display().to_string()).collect(),
+        };
+        let debugger = Debugger::new(Runs::of(&workspace));
+        let (mut lister, to_window) = (JoinSet::new(), notifier.clone());
+        lister.spawn(debugger.send_lists(move |runs| to_window.send(Notice::Runs { runs })));
+        let session = Arc::new_cyclic(|session| Self {
+            editor: Mutex::new(Editor::new(workspace.clone())),
+            workspace,
+            debugger,
+            shown: Mutex::new(view),
+            watcher: Mutex::new(refresh_on_change(session.clone())),
+            notifier,
+            _lister: lister,
+        });
+        *session.shown.lock() = session.survey(session.view());
+        Ok(session)
+    }
+
+    pub(super) fn view(&self) -> WorkspaceView {
+        self.shown.lock().clone()
+    }
+
+    /// Changes a graph, and tells the window what else that changed.
+    pub(super) fn edit(
+        &self,
+        change: impl FnOnce(&mut Editor) -> Result<GraphView, Failure>,
+    ) -> Result<GraphView, Failure> {
+        let changed = change(&mut self.editor.lock());
+        self.refresh();
+        changed
+    }
+
+    fn refresh(&self) {
+        // Held throughout, so that notices leave in the order in which they were made.
+        let mut shown = self.shown.lock();
+        for graph in self.editor.lock().refresh() {
+            self.notifier.send(Notice::Graph { graph: Box::new(graph) });
+        }
+        let workspace = self.survey(shown.clone());
+        if workspace != *shown {
+            shown.clone_from(&workspace);
+            self.notifier.send(Notice::Workspace { workspace });
+        }
+    }
+
+    /// Brings a view up to date with the folder, and watches all that is in it now.
+    fn survey(&self, view: WorkspaceView) -> WorkspaceView {
+        let contents = self.workspace.contents();
+        if let Some(watcher) = &mut *self.watcher.lock() {
+            watcher.watch(contents.folders);
+        }
+        let connections = self.workspace.connections();
+        WorkspaceView {
+            graphs: self.editor.lock().entries(contents.graphs),
+            connections: connections
+                .iter()
+                .flat_map(|all| all.describe())
+                .map(Into::into)
+                .collect(),
+            settings_error: connections.err().map(|failure| failure.message),
+            ..view
+        }
+    }
+}
+
+fn refresh_on_change(session: Weak<Session>) -> Option<FolderWatcher> {
+    let watcher = FolderWatcher::new(move || session.upgrade().iter().for_each(|it| it.refresh()));
+    watcher.inspect_err(|error| tracing::warn!(%error, "changes on disk will not be noticed")).ok()
+}
+
+/// The graph with the most sample inputs is the one that its author meant to be tried.
+fn best_to_try(workspace: &Workspace) -> Option<String> {
+    let samples = |file: &String| {
+        let bundle = Bundle::open(workspace.folder().join(file));
+        bundle.outline(bundle.root()).map(|outline| outline.samples.len())
+    };
+    workspace.contents().graphs.into_iter().take(CANDIDATES).rev().max_by_key(samples)
+}
+
+impl From<ConnectionInfo> for ConnectionView {
+    fn from(info: ConnectionInfo) -> Self {
+        let section = match info.kind {
+            ConnectionKind::Model => Section::Models,
+            ConnectionKind::Http => Section::Http,
+            ConnectionKind::Database => Section::Databases,
+            ConnectionKind::Mcp => Section::Mcp,
+        };
+        let ConnectionInfo { name, summary: detail, scripted, resettable: seeded, .. } = info;
+        Self { section, name, detail, scripted, seeded }
+    }
+}

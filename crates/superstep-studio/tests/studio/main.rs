@@ -1,0 +1,6 @@
+//! The studio as the window uses it, on real folders and databases.
+
+mod debugging;
+mod editing;
+mod window;
+mod workspaces;
