@@ -1,0 +1,66 @@
+//! Checks what expressions read against what they can see.
+
+use superstep_core::schema::{Schema, did_you_mean};
+
+use crate::model::{Graph, START};
+use crate::place::Findings;
+use crate::source::Source;
+
+const ALWAYS_VISIBLE: [&str; 6] =
+    ["input", "state", "start", "nodes", "started_at", "idempotency_key"];
+
+pub(super) fn check(graph: &Graph, findings: &mut Findings) {
+    for source in &graph.sources {
+        let behaviour = graph.nodes.get(&source.owner).and_then(|node| node.behaviour.as_ref());
+        let mut visible = ALWAYS_VISIBLE.to_vec();
+        visible.extend(source.sees_output().then_some("output"));
+        visible.extend(
+            behaviour
+                .filter(|_| source.is_update())
+                .into_iter()
+                .flat_map(|kind| kind.update_variables()),
+        );
+        for unknown in source.reads.unknown(&visible) {
+            let message = match unknown {
+                "output" => "`output` exists only in `when`, `set` and `append`".to_owned(),
+                _ => format!("unknown variable `{unknown}`{}", did_you_mean(unknown, &visible)),
+            };
+            findings.error(source.place.clone(), message);
+        }
+        source.reads.paths().for_each(|path| check_path(graph, source, path, findings));
+    }
+}
+
+fn check_path(graph: &Graph, source: &Source, path: &[String], findings: &mut Findings) {
+    let keys: Vec<&str> = path.iter().map(String::as_str).collect();
+    let (schema, fields): (Schema, _) = match &keys[..] {
+        ["nodes", name, ..] if !graph.nodes.contains_key(*name) => {
+            let hint = did_you_mean(name, graph.nodes.keys());
+            return findings
+                .error(source.place.clone(), format!("there is no node `{name}`{hint}"));
+        }
+        ["nodes", name, fields @ ..] => (graph.sent_by(name), fields),
+        ["start", fields @ ..] => (graph.sent_by(START), fields),
+        ["output", fields @ ..] => (graph.sent_by(&source.owner), fields),
+        ["state", fields @ ..] => (graph.state.schema.clone(), fields),
+        ["input", fields @ ..] => (
+            graph
+                .nodes
+                .get(&source.owner)
+                .map(|node| node.input.schema.clone())
+                .unwrap_or_default(),
+            fields,
+        ),
+        _ => return,
+    };
+    // Only a warning: the expression may be ready for it, with `default` or `is defined`.
+    if let Err(mismatch) = schema.at(&fields.join("."))
+        && !fields.iter().any(|field| field.contains('.') || field.parse::<i64>().is_ok())
+    {
+        let variable = keys[..keys.len() - fields.len()].join(".");
+        findings.warning(
+            source.place.clone(),
+            format!("`{variable}.{}`: {}", mismatch.path, mismatch.message),
+        );
+    }
+}

@@ -1,0 +1,157 @@
+//! Edits to a graph file. They work on the JSON as written, so an invalid graph can be repaired.
+
+mod links;
+mod nodes;
+mod rename;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Map;
+use specta::Type;
+use superstep_core::Json;
+
+use crate::{Branch, JsonText, Mapping, Only, Position};
+
+/// One change to a graph.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each variant's line explains its fields")]
+pub enum Edit {
+    /// Adds a node after the others. It is named after its kind and gets the kind's starter
+    /// configuration, unless those are given.
+    AddNode {
+        kind: String,
+        name: Option<String>,
+        position: Option<Position>,
+        config: Option<JsonText>,
+    },
+    /// Moves a node, `start` or `end` on the canvas.
+    MoveNode { name: String, position: Position },
+    /// Replaces every field of a node but its kind.
+    ConfigureNode { name: String, config: JsonText },
+    /// Sets one field of a node, or removes it.
+    SetNodeField { name: String, field: String, value: Option<JsonText> },
+    /// Renames a node everywhere, expressions included.
+    RenameNode { name: String, to: String },
+    /// Deletes a node with its edges and branch arms.
+    DeleteNode { name: String },
+    /// Adds an edge.
+    Connect { from: String, to: String },
+    /// Removes the edge between two nodes or, if there is none, the branch arms between them.
+    Disconnect { from: String, to: String },
+    /// Sets what an edge carries.
+    ConfigureEdge { from: String, to: String, only: Option<Only>, map: Vec<Mapping> },
+    /// Adds a case, or with no `when` the else arm, to the first branch of `from`. It replaces a
+    /// plain edge between the two.
+    AddCase { from: String, to: String, when: Option<String> },
+    /// Replaces or deletes a branch. The index after the last appends one.
+    SetBranch { index: u32, branch: Option<Branch> },
+    /// Defines a type, or removes it.
+    SetType { name: String, schema: Option<JsonText> },
+    /// Keeps a sample input, or removes it.
+    SetSample { name: String, input: Option<JsonText> },
+    /// Sets a field of the graph itself, or removes it.
+    SetSetting { field: Setting, value: Option<JsonText> },
+}
+
+/// A field of the graph itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "named as in the file")]
+pub enum Setting {
+    Name,
+    Description,
+    Mode,
+    MaxSteps,
+    Input,
+    Output,
+    State,
+    InterruptBefore,
+    InterruptAfter,
+}
+
+/// Why an edit was not made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct EditError(String);
+
+impl EditError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+type Object = Map<String, Json>;
+type Edited<T = ()> = Result<T, EditError>;
+
+pub(crate) fn apply(graph: &mut Json, edit: &Edit) -> Edited {
+    let graph =
+        graph.as_object_mut().ok_or_else(|| EditError::new("the graph is not an object"))?;
+    match edit {
+        Edit::AddNode { kind, name, position, config } => {
+            let name = nodes::add(graph, kind, name.as_deref(), config.as_ref())?;
+            position.map_or(Ok(()), |position| nodes::place(graph, &name, position))
+        }
+        Edit::MoveNode { name, position } => nodes::place(graph, name, *position),
+        Edit::ConfigureNode { name, config } => nodes::configure(graph, name, config),
+        Edit::SetNodeField { name, field, value } => {
+            set(nodes::find(graph, name)?, field, value.as_ref())
+        }
+        Edit::RenameNode { name, to } => rename::node(graph, name, to),
+        Edit::DeleteNode { name } => nodes::delete(graph, name),
+        Edit::Connect { from, to } => links::connect(graph, from, to),
+        Edit::Disconnect { from, to } => links::disconnect(graph, from, to),
+        Edit::ConfigureEdge { from, to, only, map } => {
+            links::configure(graph, from, to, *only, map)
+        }
+        Edit::AddCase { from, to, when } => links::add_case(graph, from, to, when.as_deref()),
+        Edit::SetBranch { index, branch } => {
+            links::set_branch(graph, *index as usize, branch.as_ref())
+        }
+        Edit::SetType { name, schema } => set(object_at(graph, "types")?, name, schema.as_ref()),
+        Edit::SetSample { name, input } => set(object_at(graph, "samples")?, name, input.as_ref()),
+        Edit::SetSetting { field, value } => {
+            set(graph, serde_json::json!(field).as_str().unwrap_or_default(), value.as_ref())
+        }
+    }
+}
+
+fn set(object: &mut Object, key: &str, value: Option<&JsonText>) -> Edited {
+    match value {
+        _ if key.is_empty() => return Err(EditError::new("a name cannot be empty")),
+        Some(value) => object.insert(key.to_owned(), parse(key, value)?),
+        None => object.shift_remove(key),
+    };
+    Ok(())
+}
+
+fn parse(what: &str, text: &JsonText) -> Edited<Json> {
+    text.parse().map_err(|error| EditError::new(format!("`{what}` is not valid JSON: {error}")))
+}
+
+/// A section of the file, made if it is missing. One of the wrong shape is never overwritten.
+fn object_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Object> {
+    let section = graph.entry(key).or_insert_with(|| Object::new().into());
+    section
+        .as_object_mut()
+        .ok_or_else(|| EditError::new(format!("`{key}` is not an object; fix the file first")))
+}
+
+fn list_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Vec<Json>> {
+    let section = graph.entry(key).or_insert_with(|| Json::Array(Vec::new()));
+    section
+        .as_array_mut()
+        .ok_or_else(|| EditError::new(format!("`{key}` is not a list; fix the file first")))
+}
+
+/// The objects in a list that may be missing or malformed.
+fn entries<'a>(
+    parent: &'a mut Object,
+    key: &str,
+) -> impl Iterator<Item = &'a mut Object> + use<'a> {
+    parent
+        .get_mut(key)
+        .and_then(Json::as_array_mut)
+        .into_iter()
+        .flatten()
+        .filter_map(Json::as_object_mut)
+}

@@ -1,0 +1,263 @@
+//! The node kinds. Each is one file, which declares its fields, ports and checks, and how it is
+//! built and exported. The palette, the inspector's forms and the reference page come from that.
+
+mod agent;
+mod ask;
+mod delay;
+mod http;
+mod join;
+mod model;
+mod passthrough;
+mod sql;
+mod subgraph;
+mod tokens;
+mod transform;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use proc_macro2::TokenStream;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use specta::Type;
+use superstep_connect::{Connections, FieldProblem};
+use superstep_core::schema::{Schema, did_you_mean};
+use superstep_core::{Error, Json, Result};
+use superstep_graph::{Effect, NodeDef, Runnable};
+
+use crate::model::{Common, Graph, Graphs, Node};
+use crate::place::{Findings, Place};
+use crate::{JsonText, form};
+use tokens::request_settings;
+pub use tokens::{RustGraph, RustNames, duration, variant};
+
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        Entry::of::<transform::Transform>(),
+        Entry::of::<passthrough::Passthrough>(),
+        Entry::of::<delay::Delay>(),
+        Entry::of::<join::Join>(),
+        Entry::of::<subgraph::Subgraph>(),
+        Entry::of::<ask::Ask>(),
+        Entry::of::<model::Model>(),
+        Entry::of::<agent::Agent>(),
+        Entry::of::<http::Http>(),
+        Entry::of::<sql::Sql>(),
+    ]
+});
+
+/// A node kind, as the palette shows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Kind {
+    /// What a file writes as `kind`.
+    pub name: String,
+    /// The group that it belongs to.
+    pub family: Family,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its fields: its own first, then those of any node, marked `x-common`.
+    pub schema: JsonText,
+    /// The fields that a new node starts with.
+    pub starter: JsonText,
+}
+
+/// A group of node kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    /// Shapes the flow.
+    Flow,
+    /// Computes a value.
+    Data,
+    /// Involves a person.
+    Human,
+    /// Calls a model.
+    Model,
+    /// Reaches another system.
+    Io,
+}
+
+/// Every node kind.
+pub fn kinds() -> Vec<Kind> {
+    let describe = |entry: &Entry| {
+        let mut schema = entry.form.clone();
+        schema["properties"].as_object_mut().map(|fields| fields.shift_remove("kind"));
+        Kind {
+            name: entry.name.to_owned(),
+            family: entry.family,
+            description: schema["description"].as_str().unwrap_or_default().to_owned(),
+            schema: (&schema).into(),
+            starter: (&(entry.starter)()).into(),
+        }
+    };
+    ENTRIES.iter().map(describe).collect()
+}
+
+/// The struct that holds a kind's own fields. Its doc comments are the help in forms.
+trait Fields: Behaviour + DeserializeOwned + JsonSchema + 'static {
+    const KIND: &str;
+    const FAMILY: Family;
+
+    fn starter() -> Json {
+        json!({})
+    }
+}
+
+/// What a configured node does.
+pub(crate) trait Behaviour: Send + Sync {
+    /// What it does, for its card.
+    fn summary(&self) -> String;
+
+    /// The input type that it has whatever it is connected to.
+    fn takes(&self, _: &Surroundings<'_>) -> Option<Schema> {
+        None
+    }
+
+    /// The type that its body is sure to give.
+    fn gives(&self, _: &Arrival<'_>, _: &Surroundings<'_>) -> Schema {
+        Schema::any()
+    }
+
+    /// Its mistakes, beyond those of its expressions and types. Nothing is opened or sent.
+    fn check(&self, _: &Node, _: &Surroundings<'_>, _: &Connections) -> Vec<FieldProblem> {
+        Vec::new()
+    }
+
+    /// Its body, for the engine.
+    fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>>;
+
+    /// The same as a Rust expression, which may use `?` and `connections`.
+    fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream;
+
+    fn graph_uses(&self) -> Vec<GraphUse<'_>> {
+        Vec::new()
+    }
+
+    fn default_effect(&self) -> Effect {
+        Effect::None
+    }
+
+    /// Whether `effect` and `timeout_ms` apply to a request that it sends, not to the whole node.
+    fn sends_requests(&self) -> bool {
+        false
+    }
+
+    /// Whether it waits for all of its sources and keeps their values apart.
+    fn joins(&self) -> bool {
+        false
+    }
+
+    /// The variables that its `set` and `append` see beyond the usual ones.
+    fn update_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+}
+
+/// The graph that a node is in, and those that it may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) graphs: &'a Graphs,
+}
+
+impl<'a> Surroundings<'a> {
+    fn used(&self, path: &str) -> Option<&'a Graph> {
+        self.graph.used(path, self.graphs)
+    }
+
+    fn built_in(&self, type_reference: &str) -> Schema {
+        self.graph.types.get(type_reference).unwrap_or_default()
+    }
+}
+
+/// The types that reach a node.
+pub(crate) struct Arrival<'a> {
+    pub(crate) input: &'a Schema,
+    pub(crate) sources: Vec<(&'a str, Schema)>,
+    /// Its `output`, if the file gives one.
+    pub(crate) declared: Option<&'a Schema>,
+}
+
+/// What building a node can draw on.
+pub(crate) struct Materials<'a> {
+    pub(crate) around: Surroundings<'a>,
+    pub(crate) connections: &'a Connections,
+    pub(crate) built: &'a HashMap<&'a str, Runnable<Json, Json>>,
+}
+
+impl Materials<'_> {
+    fn used(&self, path: &str) -> Result<(&Graph, Runnable<Json, Json>)> {
+        let found = self
+            .around
+            .used(path)
+            .and_then(|graph| Some((graph, self.built.get(&*graph.file)?.clone())));
+        found.ok_or_else(|| Error::refused(format!("{path} has not been loaded")))
+    }
+}
+
+/// A graph file that a node names.
+pub(crate) struct GraphUse<'a> {
+    /// The dotted field that names it.
+    pub(crate) field: String,
+    pub(crate) path: &'a str,
+    pub(crate) tool: Option<&'a str>,
+}
+
+pub(crate) struct Entry {
+    name: &'static str,
+    family: Family,
+    /// `kind`, the kind's own fields, then the common ones.
+    pub(crate) form: Json,
+    starter: fn() -> Json,
+    pub(crate) read: fn(&Json, &Place, &mut Findings) -> Option<Box<dyn Behaviour>>,
+}
+
+impl Entry {
+    fn of<K: Fields>() -> Self {
+        let mut form = form::of::<K>();
+        let mut fields = json!({ "kind": { "const": K::KIND } });
+        for (key, field) in form::fields(&form) {
+            fields[key] = field.clone();
+        }
+        for (key, field) in form::fields(&form::of::<Common>()) {
+            fields[key] = field.clone();
+            fields[key]["x-common"] = true.into();
+        }
+        form["properties"] = fields;
+        let read = |json: &Json, place: &Place, findings: &mut Findings| {
+            form::read::<K>(json, place, findings)
+                .map(|fields| Box::new(fields) as Box<dyn Behaviour>)
+        };
+        Self { name: K::KIND, family: K::FAMILY, form, starter: K::starter, read }
+    }
+}
+
+pub(crate) fn find(kind: &str) -> Result<&'static Entry, String> {
+    ENTRIES.iter().find(|entry| entry.name == kind).ok_or_else(|| {
+        let hint = did_you_mean(kind, ENTRIES.iter().map(|entry| entry.name));
+        if kind.is_empty() {
+            format!("is missing{hint}")
+        } else {
+            format!("unknown kind `{kind}`{hint}")
+        }
+    })
+}
+
+pub(crate) fn form_of(kind: &str) -> Option<&'static Json> {
+    find(kind).ok().map(|entry| &entry.form)
+}
+
+pub(crate) fn starter_of(kind: &str) -> Result<Json, String> {
+    find(kind).map(|entry| (entry.starter)())
+}
+
+/// Whether some kind has long text under this key.
+pub(crate) fn is_long_text(key: &str) -> bool {
+    ENTRIES.iter().any(|entry| entry.form["properties"][key]["x-multiline"] == true)
+}
+
+fn problem(field: impl Into<String>, message: impl ToString) -> FieldProblem {
+    FieldProblem { field: field.into(), message: message.to_string() }
+}

@@ -1,0 +1,107 @@
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use superstep_connect::{Connections, FieldProblem, SqlResult};
+use superstep_core::schema::Schema;
+use superstep_core::{Json, Result};
+use superstep_graph::{Effect, NodeDef};
+
+use super::{
+    Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, request_settings,
+    variant,
+};
+use crate::model::{Common, Node, Text};
+
+/// Runs SQL statements as one transaction. Values reach them only as bound parameters.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Sql {
+    /// The database, from the workspace's connections.
+    #[schemars(extend("x-editor" = "database"))]
+    connection: String,
+    /// One or more statements, with parameters written `:name`. It is not a template.
+    #[schemars(extend("x-editor" = "sql"))]
+    query: Text,
+    /// An expression for each parameter. One not listed is the input's field of that name.
+    #[serde(default)]
+    #[schemars(extend("additionalProperties" = { "type": "string", "x-editor": "expression" }))]
+    params: BTreeMap<String, Text>,
+    /// What to output: the last statement's `rows`, exactly `one` row, an `optional` row (else
+    /// null), or the number of `changes`.
+    #[serde(default)]
+    result: SqlResult,
+}
+
+impl Fields for Sql {
+    const KIND: &str = "sql";
+    const FAMILY: Family = Family::Io;
+
+    fn starter() -> Json {
+        json!({ "connection": "", "query": "SELECT 1 AS one" })
+    }
+}
+
+impl Sql {
+    fn request(&self, common: &Common) -> superstep_connect::Sql {
+        let mut request =
+            superstep_connect::Sql::new(&self.connection, &*self.query).result(self.result);
+        request = self
+            .params
+            .iter()
+            .fold(request, |request, (name, value)| request.param(name, &**value));
+        request = common.effect.into_iter().fold(request, |request, effect| request.effect(effect));
+        common.timeout().into_iter().fold(request, |request, limit| request.timeout(limit))
+    }
+}
+
+impl Behaviour for Sql {
+    fn summary(&self) -> String {
+        self.query.to_string()
+    }
+
+    fn gives(&self, _: &Arrival<'_>, around: &Surroundings<'_>) -> Schema {
+        let row = json!({ "type": "object" });
+        let schema = match self.result {
+            SqlResult::Rows => json!({ "type": "array", "items": row }),
+            SqlResult::One => row,
+            SqlResult::Optional => json!({ "type": ["object", "null"] }),
+            SqlResult::Changes => return around.built_in("integer"),
+        };
+        Schema::new(schema).unwrap_or_default()
+    }
+
+    fn check(
+        &self,
+        node: &Node,
+        _: &Surroundings<'_>,
+        connections: &Connections,
+    ) -> Vec<FieldProblem> {
+        self.request(&node.common).problems(connections)
+    }
+
+    fn default_effect(&self) -> Effect {
+        self.request(&Common::default()).default_effect()
+    }
+
+    fn sends_requests(&self) -> bool {
+        true
+    }
+
+    fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
+        self.request(&node.common).output_schema(node.output.schema.clone()).node(with.connections)
+    }
+
+    fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
+        let (connection, query) = (&self.connection, names.text("query", &self.query));
+        let (result, settings) = (variant(self.result), request_settings(node, names));
+        let (param, value) =
+            (self.params.keys(), self.params.iter().map(|(name, value)| names.text(name, value)));
+        quote! {
+            Sql::new(#connection, #query) #(.param(#param, #value))* .result(SqlResult::#result)
+                #settings .node(connections)?
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Graph files, from text to result.
+
+mod check;
+mod document;
+mod edit;
+mod kinds;
+mod oracle;
+mod reference;
+mod run;
+
+use std::io::ErrorKind;
+
+use serde_json::json;
+use superstep_connect::Connections;
+use superstep_core::{Json, Result};
+use superstep_file::{Bundle, Document};
+
+const MAIN: &str = "main.graph.json";
+
+/// A graph file with the required fields filled in, and `"a>b"` standing for a plain edge.
+fn graph(mut fields: Json) -> Json {
+    let mut file = json!({ "version": 1, "name": "main", "nodes": {}, "edges": [] });
+    for edge in fields.get_mut("edges").and_then(Json::as_array_mut).into_iter().flatten() {
+        if let Some((from, to)) = edge.as_str().and_then(|edge| edge.split_once('>')) {
+            *edge = json!({ "from": from, "to": to });
+        }
+    }
+    file.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    file
+}
+
+/// A graph of one node, `n`.
+fn single(node: Json) -> Json {
+    graph(json!({ "nodes": { "n": node }, "edges": ["start>n", "n>end"] }))
+}
+
+fn document(graph: &Json) -> Document {
+    Document::parse(MAIN, &graph.to_string()).unwrap()
+}
+
+/// The bundle of some files, given by name.
+fn bundle_of(files: &Json) -> Bundle {
+    Bundle::read(MAIN, |file| {
+        files.get(file).map(|graph| format!("{graph:#}")).ok_or(ErrorKind::NotFound.into())
+    })
+}
+
+fn bundle(graph: &Json) -> Bundle {
+    bundle_of(&json!({ MAIN: graph }))
+}
+
+async fn run(graph: &Json, input: Json) -> Result<Json> {
+    bundle(graph)
+        .load(&Connections::default())
+        .unwrap_or_else(|invalid| panic!("{invalid}"))
+        .invoke(input)
+        .await
+}
