@@ -94,7 +94,7 @@ async fn from_keychain(_: String) -> Result<String> {
 }
 
 fn unusable(message: String) -> Error {
-    Error::new(ErrorKind::Connection, message)
+    Error::new(ErrorKind::Connection, message).permanent()
 }
 
 impl TryFrom<Json> for Secret {

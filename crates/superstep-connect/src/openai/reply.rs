@@ -55,7 +55,7 @@ impl Reader {
     }
 
     pub(super) fn error(&self, error: &ProviderError) -> Error {
-        self.failure(match (error, error.provider_response_body()) {
+        let failure = self.failure(match (error, error.provider_response_body()) {
             (_, Some(body)) => self.server_error(error.provider_response_status(), body),
             (ProviderError::Truncated, _) => "the reply was cut off before its end".into(),
             (ProviderError::Http(transport), _) => {
@@ -68,7 +68,10 @@ impl Reader {
                 }
             }
             _ => error.to_string(),
-        })
+        });
+        let out_of_credit =
+            error.provider_response_body().is_some_and(|it| it.contains("insufficient_quota"));
+        if out_of_credit { failure.permanent() } else { failure }
     }
 
     fn server_error(&self, status: Option<http::StatusCode>, body: &str) -> String {

@@ -119,10 +119,9 @@ async fn a_stream_that_stops_early_or_reports_an_error_fails() {
 async fn a_spent_quota_is_not_retried() {
     let quota = json!({ "error": { "code": "insufficient_quota", "message": "No credit" } });
     let server = Server::start(move |_, _| Reply::json(429, &quota)).await;
-    assert_fails_with(
-        streamed(&model(&server.url), request(&[])).await,
-        "429 Too Many Requests: No credit",
-    );
+    let reply = streamed(&model(&server.url), request(&[])).await;
+    assert!(!reply.as_ref().unwrap_err().is_retryable());
+    assert_fails_with(reply, "429 Too Many Requests: No credit");
     assert_eq!(server.lines().len(), 1);
 }
 
