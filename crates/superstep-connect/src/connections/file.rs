@@ -162,9 +162,12 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<File, ConfigError> {
     let refuse = |field: &str, error: &serde_json::Error| {
         let text = error.to_string();
         let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
-        let field =
-            if error.is_data() && field != "." { format!("{field}: ") } else { String::new() };
-        let message = format!("{field}{problem}{}", suggestion(problem));
+        let problem = problem.replace("expected u64", "expected a whole number");
+        let message = match field {
+            _ if !error.is_data() => format!("not valid JSON: {problem}"),
+            "." => problem,
+            _ => format!("{field}: {problem}{}", suggestion(&problem)),
+        };
         ConfigError { file: file.into(), line: Some(error.line().max(1)), message }
     };
     let mut reader = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));

@@ -73,7 +73,7 @@ impl Connections {
                 Ok(Arc::new(crate::OpenAi {
                     base_url: base_url.clone(),
                     api_key: api_key.clone(),
-                    schema_with_tools: schema_with_tools.unwrap_or(true),
+                    schema_with_tools: *schema_with_tools,
                     ..crate::OpenAi::new(model)
                 }))
             }

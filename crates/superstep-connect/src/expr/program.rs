@@ -93,6 +93,10 @@ impl Program {
         let problem = match (error.kind(), error.detail()) {
             (ErrorKind::OutOfFuel, _) => "this takes too much work".into(),
             (ErrorKind::UndefinedError, None) => "the result contains an undefined value".into(),
+            // What an operator made of a missing field only hides the cause.
+            (_, Some(detail)) if detail.ends_with("` is undefined)") => {
+                detail.rfind(" (`").map_or(detail, |at| &detail[at + 2..detail.len() - 1]).into()
+            }
             _ => detail(error),
         };
         let hint = (self.reads().paths())

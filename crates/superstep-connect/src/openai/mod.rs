@@ -9,12 +9,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::StreamExt;
+use rig_core::completion::CompletionRequest;
 use rig_core::providers::openai::OpenAIConfig;
 use rig_core::providers::openai::wire::{Auth, Chat};
 use rig_core::streaming::{Item, StreamEvent};
 use superstep_core::{
     ChatModel, ChatRequest, Error, ErrorKind, Message, ModelInfo, Result, Stream,
 };
+use tracing::instrument::WithSubscriber;
 
 use crate::address::BaseUrl;
 use crate::connections::{OPENAI_KEY_VARIABLE, OPENAI_URL};
@@ -42,13 +44,13 @@ pub struct OpenAi {
     pub(crate) model: String,
     pub(crate) base_url: Option<BaseUrl>,
     pub(crate) api_key: Option<Secret>,
-    pub(crate) schema_with_tools: bool,
+    pub(crate) schema_with_tools: Option<bool>,
 }
 
 impl OpenAi {
     /// That model at OpenAI, with the key in `OPENAI_API_KEY`.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { model: model.into(), base_url: None, api_key: None, schema_with_tools: true }
+        Self { model: model.into(), base_url: None, api_key: None, schema_with_tools: None }
     }
 
     /// Uses another server, which gets a key only if [`api_key`](Self::api_key) names one.
@@ -63,10 +65,19 @@ impl OpenAi {
         Self { api_key: Some(key), ..self }
     }
 
-    /// Pass `false` for a server on which an output schema stops the model from calling tools.
-    /// The schema is then only described until a tool has answered, and enforced from there on.
+    /// Whether an output schema is enforced from the first request, or only described until a tool
+    /// has answered. By default only OpenAI gets it at once: elsewhere it can rule out tool calls.
     pub fn schema_with_tools(self, together: bool) -> Self {
-        Self { schema_with_tools: together, ..self }
+        Self { schema_with_tools: Some(together), ..self }
+    }
+
+    fn server(&self) -> &str {
+        self.base_url.as_ref().map_or(OPENAI_URL, BaseUrl::as_str)
+    }
+
+    fn encode(&self, request: ChatRequest, reader: &Reader) -> Result<CompletionRequest> {
+        let together = self.schema_with_tools.unwrap_or(self.server() == OPENAI_URL);
+        request::encode(request, &reader.names, together)
     }
 
     /// The client for one call, with the key as it is now, and the reader of its reply.
@@ -80,7 +91,7 @@ impl OpenAi {
             key = secret.reveal().await?.value;
             scrubber.add(&key);
         }
-        let server = self.base_url.as_ref().map_or(OPENAI_URL, BaseUrl::as_str);
+        let server = self.server();
         let config = OpenAIConfig::new(key).with_auth(Auth::OptionalBearer).with_base_url(server);
         let transport = Transport(Result::clone(&client::POOLED)?.into());
         let reader = Reader {
@@ -101,7 +112,7 @@ impl ChatModel for OpenAi {
 
     async fn generate(&self, request: ChatRequest) -> Result<Message> {
         let (model, reader) = self.open(&request).await?;
-        let request = request::encode(request, &reader.names, self.schema_with_tools)?;
+        let request = self.encode(request, &reader)?;
         let response =
             patiently(model.call(request), &reader).await?.map_err(|error| reader.error(&error))?;
         Ok(Message {
@@ -113,7 +124,7 @@ impl ChatModel for OpenAi {
 
     async fn stream(&self, request: ChatRequest) -> Result<Stream<Message>> {
         let (model, reader) = self.open(&request).await?;
-        let request = request::encode(request, &reader.names, self.schema_with_tools)?;
+        let request = self.encode(request, &reader)?;
         let mut events = model.stream(request).map_err(|error| reader.error(&error))?;
         Ok(Stream::new(async_stream::try_stream! {
             let (mut content, mut reasoning) = (String::new(), String::new());
@@ -148,5 +159,7 @@ async fn patiently<T>(reply: impl Future<Output = T>, reader: &Reader) -> Result
     let silent = |_| {
         reader.failure(format!("nothing came for {MAX_SILENCE:?}")).with_kind(ErrorKind::Timeout)
     };
+    // rig logs what servers send, before any secret in it has been scrubbed.
+    let reply = reply.with_subscriber(tracing::Dispatch::none());
     tokio::time::timeout(MAX_SILENCE, reply).await.map_err(silent)
 }

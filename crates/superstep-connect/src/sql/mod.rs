@@ -133,8 +133,7 @@ impl Sql {
         }
         let mut params = Vec::new();
         for &name in &script.parameters {
-            let source =
-                self.params.get(name).cloned().unwrap_or_else(|| format!("input['{name}']"));
+            let source = self.params.get(name).cloned().unwrap_or_else(|| input_field(name));
             let expr = problems.check(&format!("params.{name}"), Expr::new(&source));
             params.extend(expr.map(|expr| (name.to_owned(), expr)));
         }
@@ -166,6 +165,12 @@ impl Connector for Call {
         });
         Ok(Request { query: Arc::clone(&self.query), params: params.collect::<Result<_>>()? })
     }
+}
+
+fn input_field(name: &str) -> String {
+    let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !name.starts_with(char::is_numeric);
+    if is_identifier { format!("input.{name}") } else { format!("input['{name}']") }
 }
 
 /// SQLite's own words, without the whole script that rusqlite appends to some.

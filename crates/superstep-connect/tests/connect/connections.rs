@@ -42,7 +42,7 @@ fn a_mistake_is_reported_with_its_line_field_and_a_suggestion() {
             "must start with http",
         ),
         ("{\"version\": 2}", ":1: version", "reads version 1"),
-        ("{\n\n\"version\": 1,}", ":3: ", "trailing comma"),
+        ("{\n\n\"version\": 1,}", ":3: ", "not valid JSON: trailing comma"),
         (
             r#"{"models": {"m": {"provider": "scripted", "rules": [{"say": "{{ promt }}"}]}}}"#,
             "rules[0]",

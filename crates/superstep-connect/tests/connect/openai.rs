@@ -97,13 +97,15 @@ async fn a_whole_reply_has_text_calls_and_usage_and_needs_no_key() {
 }
 
 #[tokio::test]
-async fn a_schema_goes_with_the_tools_and_is_strict_only_if_that_keeps_its_meaning() {
+async fn a_schema_can_go_with_the_tools_and_is_strict_only_if_that_keeps_its_meaning() {
     let server = streaming(text("{}") + &finish("stop") + DONE).await;
     let fields = json!({ "a": { "type": "string" }, "b": { "type": "integer" } });
     let full = json!({ "type": "object", "properties": fields, "required": ["a", "b"] });
     let partial = json!({ "type": "object", "properties": fields, "required": ["a"] });
     for schema in [&full, &partial] {
-        streamed(&model(&server.url), structured(schema.clone())).await.unwrap();
+        streamed(&model(&server.url).schema_with_tools(true), structured(schema.clone()))
+            .await
+            .unwrap();
     }
     let sent = server.received();
     assert_eq!(sent[0].body["tools"][0]["function"]["name"], "risk");
@@ -116,9 +118,9 @@ async fn a_schema_goes_with_the_tools_and_is_strict_only_if_that_keeps_its_meani
 }
 
 #[tokio::test]
-async fn a_schema_can_wait_for_the_first_tool_result() {
+async fn on_other_servers_a_schema_waits_for_the_first_tool_result() {
     let server = streaming(text("{}") + &finish("stop") + DONE).await;
-    let model = model(&server.url).schema_with_tools(false);
+    let model = model(&server.url);
     let mut request = structured(json!({ "type": "object" }));
     streamed(&model, request.clone()).await.unwrap();
     let call = ToolCall::new("a", "risk", "{}");
@@ -173,6 +175,20 @@ async fn failures_say_what_to_do() {
         model(&closed).generate(request(&[])).await,
         "check that the server is running",
     );
+}
+
+#[tokio::test]
+async fn the_key_is_not_logged() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let logger = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::TRACE)
+        .with_writer(file.reopen().unwrap());
+    let _logging = tracing::subscriber::set_default(logger.finish());
+    let server = streaming(format!("data: {}\n\n", json!({ "error": { "message": KEY } }))).await;
+    assert_fails_with(streamed(&model(&server.url), request(&[])).await, "[secret]");
+    tracing::info!("finished");
+    let log = std::fs::read_to_string(file.path()).unwrap();
+    assert!(log.contains("finished") && !log.contains(KEY), "{log}");
 }
 
 #[tokio::test]

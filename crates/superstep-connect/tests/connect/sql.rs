@@ -90,7 +90,10 @@ async fn values_are_bound_and_stay_data() {
         row.unwrap(),
         json!({ "text": text, "quoted": ":text", "second": 2, "flag": 1, "twice": 1.5 })
     );
-    assert_fails_with(shop.run(query, json!({ "txet": "" })).await, "`:text`");
+    assert_fails_with(
+        shop.run(query, json!({ "txet": "" })).await,
+        "`input.text` is undefined; did you mean `txet`?",
+    );
     assert_fails_with(shop.run(sql("SELECT :n"), json!({ "n": u64::MAX })).await, "too large");
 }
 
