@@ -6,10 +6,10 @@ use std::fmt::{self, Display};
 use serde_json::json;
 use superstep_core::schema::Schema;
 use superstep_core::{Interrupt, Json};
-use superstep_studio::{InterruptKind, InterruptView, JsonText};
+use superstep_studio::{InterruptKind, InterruptView, JsonText, Runs};
 use tokio::sync::oneshot;
 
-use crate::arguments::Database;
+use crate::stored::search;
 use crate::terminal::{ATTENTION, BAD, FAINT, PLAIN, STRONG, Text, pretty};
 
 /// The fields of an interrupt's `info` that its question and its suggested answers already cover.
@@ -19,9 +19,13 @@ const COVERED: [&str; 4] = ["question", "schema", "default", "tool"];
 pub(crate) struct ResumeCommand(String);
 
 impl ResumeCommand {
-    pub(crate) fn new(run: &str, database: &Database) -> Self {
-        let db = database.db.as_ref().map(|db| format!(" --db {}", quote(&db.to_string_lossy())));
-        Self(format!("superstep resume {}{}", quote(run), db.unwrap_or_default()))
+    /// Names the database only if the id alone would not lead to it from here.
+    pub(crate) async fn new(run: &str, runs: &Runs) -> Self {
+        let mut command = format!("superstep resume {}", quote(run));
+        if !search(run).await.is_ok_and(|found| found.file() == runs.file()) {
+            command += &format!(" --db {}", quote(&runs.file().to_string_lossy()));
+        }
+        Self(command)
     }
 }
 

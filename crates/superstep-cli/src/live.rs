@@ -70,18 +70,12 @@ impl Narrator {
             }
             Text::of(PLAIN, text).print_part();
         }
-        let is_told = |span: &Span| match span.status {
-            SpanStatus::Running | SpanStatus::Waiting => false,
-            // The model and tool calls inside a node say more than the nodes that make them.
-            _ => {
-                span.kind != SpanKind::Graph
-                    && (span.kind != SpanKind::Node || !span.path.contains('/'))
-            }
-        };
-        if let Some(span) = news.span.filter(is_told) {
+        if let Some(span) = news.ended {
             self.end_text();
-            let indent = if span.kind == SpanKind::Node { "" } else { "  " };
-            span_line(indent, &span).print();
+            match span.kind {
+                SpanKind::Node => span_line("", &span.path, &span).print(),
+                _ => span_line("  ", &span.name, &span).print(),
+            }
         }
     }
 
@@ -93,7 +87,7 @@ impl Narrator {
 }
 
 /// One line for a span: how it stands, what it is, how long it took, and what it gave.
-pub(crate) fn span_line(indent: &str, span: &Span) -> Text {
+pub(crate) fn span_line(indent: &str, name: &str, span: &Span) -> Text {
     let (style, mark) = match span.status {
         SpanStatus::Done => (GOOD, "✓"),
         SpanStatus::Failed => (BAD, "✗"),
@@ -117,7 +111,7 @@ pub(crate) fn span_line(indent: &str, span: &Span) -> Text {
     }
     Text::of(style, format_args!("{indent}{mark} "))
         .and(FAINT, label)
-        .and(PLAIN, &span.name)
+        .and(PLAIN, name)
         .and(FAINT, format_args!("  {}", details.join("  ")))
         .and(
             BAD,

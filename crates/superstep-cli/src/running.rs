@@ -117,7 +117,7 @@ impl Session<'_> {
         }
         match self.format {
             Format::Json => print_json(&report),
-            Format::Human => self.describe(&report, &waiting),
+            Format::Human => self.describe(&report, &waiting).await,
         }
         Ok(match report {
             Report::Completed { .. } => Exit::Done,
@@ -126,8 +126,7 @@ impl Session<'_> {
         })
     }
 
-    fn describe(&self, report: &Report, waiting: &[Interrupt]) {
-        let command = |run_id| ResumeCommand::new(run_id, &self.driving.database);
+    async fn describe(&self, report: &Report, waiting: &[Interrupt]) {
         match report {
             Report::Completed { run_id, output } => {
                 Text::of(GOOD, "\nCompleted").and(FAINT, format_args!("  run {run_id}")).print();
@@ -135,11 +134,13 @@ impl Session<'_> {
             }
             Report::Failed { run_id, error } => {
                 Text::of(BAD, format_args!("\nFailed: {error}")).report();
-                Text::of(FAINT, "To try again from there: ").and(PLAIN, command(run_id)).report();
+                let command = ResumeCommand::new(run_id, self.runs).await;
+                Text::of(FAINT, "To try again from there: ").and(PLAIN, command).report();
             }
             Report::Interrupted { run_id, .. } => {
+                let command = ResumeCommand::new(run_id, self.runs).await;
                 for interrupt in waiting {
-                    explain(&interrupt.into(), &command(run_id));
+                    explain(&interrupt.into(), &command);
                 }
             }
         }

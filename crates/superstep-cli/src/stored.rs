@@ -23,8 +23,13 @@ use crate::{Exit, Format};
 pub(crate) async fn locate(run: &str, database: &Database) -> Result<Runs, Failure> {
     match &database.db {
         Some(file) => named(file),
-        None => Runs::containing(run, Path::new("."), Home::locate().as_ref()).await,
+        None => search(run).await,
     }
+}
+
+/// Where a run is found when no database is named.
+pub(crate) async fn search(run: &str) -> Result<Runs, Failure> {
+    Runs::containing(run, Path::new("."), Home::locate().as_ref()).await
 }
 
 fn named(file: &Path) -> Result<Runs, Failure> {
@@ -66,9 +71,7 @@ pub(crate) async fn show(stored: &Stored, format: Format) -> Result<Exit, Failur
     let (timeline, state) = (runs.timeline(&stored.run).await?, runs.state(&stored.run).await?);
     match format {
         Format::Json => print_json(&run_json(&timeline, &state)),
-        Format::Human => {
-            describe(&timeline, &state, &ResumeCommand::new(&stored.run, &stored.database))
-        }
+        Format::Human => describe(&timeline, &state, &ResumeCommand::new(&stored.run, &runs).await),
     }
     Ok(Exit::Done)
 }
@@ -82,7 +85,7 @@ pub(crate) async fn trace(stored: &Stored, values: bool, format: Format) -> Resu
             continue;
         }
         let indent = "  ".repeat(depth);
-        span_line(&indent, span).print();
+        span_line(&indent, &span.name, span).print();
         for (name, payload) in ends.into_iter().filter(|(_, payload)| values && payload.is_some()) {
             Text::of(FAINT, format_args!("{indent}    {name}: "))
                 .and(PLAIN, whole(payload, &timeline))

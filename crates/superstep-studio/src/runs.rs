@@ -5,6 +5,7 @@ mod interrupts;
 mod ledger;
 mod listing;
 mod locate;
+mod paths;
 mod pinned;
 mod progress;
 mod sketch;

@@ -60,3 +60,31 @@ fn control_characters_never_reach_the_terminal() {
     }
     assert_eq!(sandbox.json(&run).interrupt()["info"]["question"], HOSTILE);
 }
+
+/// `script` lends the command a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_questions_are_asked_until_the_answer_fits() {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    let sandbox = Sandbox::with(crate::sandbox::discount());
+    let mut script = Command::new("script");
+    script.args([
+        "-qec",
+        r#""$SUPERSTEP" run g.graph.json --input "$ORDER" --db runs.db"#,
+        "/dev/null",
+    ]);
+    script
+        .env("SUPERSTEP", env!("CARGO_BIN_EXE_superstep"))
+        .env("ORDER", crate::sandbox::WITH_COUPON);
+    script.env("SHELL", "/bin/sh").env("NO_COLOR", "1").current_dir(sandbox.path(""));
+    let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    keyboard.write_all(b"half\n25\n").unwrap();
+
+    let ran = crate::sandbox::finish(child);
+    assert_eq!(ran.code, Some(0), "{ran:#?}");
+    assert!(ran.stdout.contains("Percent off 80?") && ran.stdout.contains("expected integer"));
+    assert!(ran.stdout.lines().last().unwrap().starts_with("60"), "{ran:#?}");
+}

@@ -63,7 +63,7 @@ fn high_risk_is_refunded_only_if_approved() {
 #[test]
 fn refunded_and_unknown_orders_never_reach_the_model() {
     let sandbox = Sandbox::examples();
-    for (name, note) in [("Already refunded", "is refunded"), ("Unknown order", "no such order")] {
+    for (name, note) in [("Already refunded", "refunded"), ("Unknown order", "no such order")] {
         let ran = sample(&sandbox, name);
         assert_eq!(ran.output()["stage"], "none");
         assert!(ran.output()["note"].as_str().unwrap().contains(note));

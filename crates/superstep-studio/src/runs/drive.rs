@@ -4,11 +4,13 @@ use serde::Deserialize;
 use serde_json::json;
 use specta::Type;
 use superstep_core::Json;
+use superstep_file::Bundle;
 use superstep_graph::journal::Event;
 use superstep_graph::{Call, Control, Report, Resume, Step, Store};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::listing::latest;
+use super::paths::for_engine;
 use super::pinned::{Note, Pinned};
 use super::{Happening, Runs};
 use crate::{Failure, GraphSource};
@@ -75,7 +77,7 @@ impl Runs {
         let definition =
             serde_json::to_value(Pinned::new(source, &self.file)).map_err(Failure::new)?;
         let call = call.record(self.created()?, &start.id).definition(definition);
-        let outcome = driver.steer(call, start.breakpoints).invoke(input).await;
+        let outcome = driver.steer(call, &source.bundle, start.breakpoints).invoke(input).await;
         Report::new(start.id, outcome).map_err(|refusal| source.failure(refusal))
     }
 
@@ -96,7 +98,7 @@ impl Runs {
         });
         let resume =
             with.answers.into_iter().fold(resume, |all, (id, answer)| all.answer(id, answer));
-        let outcome = driver.steer(call, breakpoints).resume(resume).await;
+        let outcome = driver.steer(call, &source.bundle, breakpoints).resume(resume).await;
         Report::new(id, outcome).map_err(|refusal| source.failure(refusal))
     }
 
@@ -145,9 +147,15 @@ fn editing_state(source: &GraphSource, edit: impl Fn(&mut Json) + Send + 'static
 }
 
 impl Driver {
-    fn steer(self, call: Call<Json, Json>, breakpoints: Vec<String>) -> Call<Json, Json> {
+    fn steer(
+        self,
+        call: Call<Json, Json>,
+        graphs: &Bundle,
+        breakpoints: Vec<String>,
+    ) -> Call<Json, Json> {
         let Self { pace, streaming, control, watcher } = self;
-        let call = breakpoints.iter().fold(call, Call::break_before);
+        let call =
+            breakpoints.iter().map(|path| for_engine(path, graphs)).fold(call, Call::break_before);
         let call = call.note(json!(Note { breakpoints })).streaming(streaming).control(control);
         // A watcher that has left does not stop the run.
         let call = call.watch(move |live| drop(watcher.send(live.into())));

@@ -3,6 +3,7 @@
 use superstep_core::{Error, ErrorKind, Interrupt, Json, Pause, Reason};
 use superstep_graph::journal::Event;
 
+use super::paths::drawn;
 use super::view::{InterruptKind, InterruptView, RunError, RunStatus};
 
 impl RunStatus {
@@ -41,9 +42,12 @@ impl From<&Interrupt> for InterruptView {
             Reason::UnknownOutcome | Reason::Conflict => InterruptKind::Effect,
             Reason::Breakpoint | Reason::Step | Reason::Requested => InterruptKind::Pause,
         };
+        // A pause is addressed to a graph, and names a node inside it.
+        let inner = interrupt.node.strip_prefix(&interrupt.address.node_path());
         Self {
             id: interrupt.id.clone(),
-            node: interrupt.node.clone(),
+            node: inner
+                .map_or_else(|| interrupt.node.clone(), |inner| drawn(&interrupt.address) + inner),
             kind,
             question: question(interrupt),
             schema: interrupt.schema.as_ref().map(Into::into),
@@ -56,7 +60,7 @@ impl From<&Interrupt> for InterruptView {
 /// The paths of the nodes that run next, if this is a pause.
 pub(super) fn next_nodes(interrupt: &Interrupt) -> Vec<String> {
     let next = interrupt.pause().unwrap_or_default().next;
-    next.iter().map(|node| interrupt.address.node(node, 1).node_path()).collect()
+    next.iter().map(|node| drawn(&interrupt.address.node(node, 1))).collect()
 }
 
 fn question(interrupt: &Interrupt) -> String {

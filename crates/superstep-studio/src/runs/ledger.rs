@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use superstep_graph::journal::{Effect, EffectOutcome, EffectRecord};
 
+use super::paths::drawn;
 use super::tracked::Tracked;
 use super::values::Values;
 use super::view::{EffectStatus, EffectView};
@@ -29,7 +30,7 @@ impl Ledger {
         let id = *self.by_key.entry(record.key.clone()).or_insert(next);
         let view = EffectView {
             id,
-            node: record.address.node_path(),
+            node: drawn(&record.address),
             effect: if record.effect == Effect::Once { "once" } else { "idempotent" }.to_owned(),
             key: record.key.clone(),
             status,

@@ -3,7 +3,7 @@ use superstep_graph::journal::{Entry, Live};
 
 use super::trace::Trace;
 use super::values::Values;
-use super::view::Span;
+use super::view::{Span, SpanKind, SpanStatus};
 
 /// Something that a live run did, in a form that can be sent to another thread.
 pub enum Happening {
@@ -29,8 +29,8 @@ pub struct Progress {
 pub struct News {
     /// More text from a model, with the path of its node.
     pub text: Option<(String, String)>,
-    /// The span that started or stopped.
-    pub span: Option<Span>,
+    /// The node, model call or tool call that ended.
+    pub ended: Option<Span>,
 }
 
 impl From<Live<'_>> for Happening {
@@ -55,7 +55,19 @@ impl Progress {
         let text = self.trace.take_text().pop();
         News {
             text: text.map(|more| (self.trace.spans.get(more.span).path.clone(), more.text)),
-            span: self.trace.spans.take_changed().pop(),
+            ended: self.trace.spans.take_changed().pop().filter(|span| self.is_news(span)),
+        }
+    }
+
+    fn is_news(&self, span: &Span) -> bool {
+        let parent = |span: &Span| span.parent.map(|id| self.trace.spans.get(id));
+        let mut around = std::iter::successors(parent(span), |span| parent(span));
+        match span.kind {
+            _ if matches!(span.status, SpanStatus::Running | SpanStatus::Waiting) => false,
+            SpanKind::Graph => false,
+            // An agent's model and tool calls say more than the nodes of its loop do.
+            SpanKind::Node => around.all(|span| span.implementation != "agent"),
+            SpanKind::Model | SpanKind::Tool => true,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use superstep_core::Address;
 use superstep_graph::journal::Settlement;
 
+use super::paths::drawn;
 use super::tracked::Tracked;
 use super::view::{Route, Step};
 
@@ -25,7 +26,7 @@ impl Steps {
         let id = *self.by_number.entry((graph.clone(), number)).or_insert(next);
         if id == next {
             self.positions.push((graph.clone(), seq));
-            self.list.push(Step { id, graph: graph.node_path(), number, ..Step::default() });
+            self.list.push(Step { id, graph: drawn(graph), number, ..Step::default() });
         }
         self.positions[id as usize].1 = seq;
         self.list.edit(id).at = at;

@@ -8,6 +8,7 @@ use superstep_core::{
 use superstep_graph::journal::{Entry, Event};
 
 use super::milliseconds;
+use super::paths::drawn;
 use super::tracked::Tracked;
 use super::values::Values;
 use super::view::{Span, SpanKind, SpanStatus, StreamedText, Tokens};
@@ -171,7 +172,7 @@ impl Trace {
             kind,
             name,
             implementation: info.implementation.clone(),
-            path: info.address.node_path(),
+            path: drawn(&info.address),
             step: None,
             status: SpanStatus::Running,
             started_at: at,

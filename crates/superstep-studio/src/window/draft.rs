@@ -37,6 +37,8 @@ pub(super) struct Draft {
     base: Stored,
     /// `None` while the file does not parse.
     current: Option<Document>,
+    /// Whether that differs from `base`. Comparing prints both, so it is done once for each change.
+    dirty: bool,
     undo: VecDeque<Document>,
     redo: Vec<Document>,
     conflict: bool,
@@ -50,6 +52,7 @@ impl Draft {
             path,
             base: Stored::default(),
             current: None,
+            dirty: false,
             undo: VecDeque::new(),
             redo: Vec::new(),
             conflict: false,
@@ -67,7 +70,7 @@ impl Draft {
     }
 
     pub(super) fn is_dirty(&self) -> bool {
-        self.current != self.base.document
+        self.dirty
     }
 
     pub(super) fn in_conflict(&self) -> bool {
@@ -86,18 +89,21 @@ impl Draft {
         let mut edited = self.document()?.clone();
         edited.apply_all(edits)?;
         self.advance(Some(edited));
+        self.compare();
         Ok(())
     }
 
     pub(super) fn undo(&mut self) {
         if let Some(earlier) = self.undo.pop_back() {
             self.redo.extend(self.current.replace(earlier));
+            self.compare();
         }
     }
 
     pub(super) fn redo(&mut self) {
         if let Some(later) = self.redo.pop() {
             self.undo.extend(self.current.replace(later));
+            self.compare();
         }
     }
 
@@ -154,15 +160,18 @@ impl Draft {
     fn write(&mut self) -> Result<(), Failure> {
         let text = self.document()?.canonical();
         write_atomically(&self.path, text.as_bytes())?;
-        self.base = Stored { text: Some(text), document: self.current.clone() };
-        self.conflict = false;
+        self.adopt(Stored { text: Some(text), document: self.current.clone() });
         Ok(())
     }
 
     fn adopt(&mut self, stored: Stored) {
         self.advance(stored.document.clone());
         self.base = stored;
-        self.conflict = false;
+        (self.dirty, self.conflict) = (false, false);
+    }
+
+    fn compare(&mut self) {
+        self.dirty = self.current != self.base.document;
     }
 
     /// Makes `next` the current version as one undo step.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use serde::Serialize;
 use specta::Type;
@@ -51,6 +51,8 @@ pub struct GraphEntry {
 /// What a view is made from. While it stays equal, the view need not be sent again.
 #[derive(PartialEq)]
 struct Ingredients {
+    /// The graph files that were read, and what each held.
+    uses: Vec<String>,
     texts: Vec<Option<String>>,
     settings: Option<String>,
     flags: [bool; 4],
@@ -82,8 +84,7 @@ impl Editor {
         };
         change(draft)?;
         draft.follow_disk();
-        let (bundle, ingredients) = self.gather(file);
-        Ok(self.view(file, &bundle, ingredients))
+        Ok(self.view(file))
     }
 
     pub(super) fn create(&mut self, name: &str) -> Result<GraphView, Failure> {
@@ -104,19 +105,23 @@ impl Editor {
     /// Takes up changes on disk, and returns the open graphs that now look different.
     pub(super) fn refresh(&mut self) -> Vec<GraphView> {
         self.drafts.values_mut().for_each(Draft::follow_disk);
-        let files: Vec<String> = self.drafts.keys().cloned().collect();
-        let changed = files.iter().filter_map(|file| {
-            let (bundle, ingredients) = self.gather(file);
-            let is_new = self.shown.get(file) != Some(&ingredients);
-            is_new.then(|| self.view(file, &bundle, ingredients))
-        });
-        changed.collect()
+        let stale = self
+            .shown
+            .iter()
+            .filter(|(file, shown)| **shown != self.ingredients(file, shown.uses.clone()));
+        let stale: Vec<String> = stale.map(|(file, _)| file.clone()).collect();
+        stale.iter().map(|file| self.view(file)).collect()
     }
 
-    /// The graphs on disk, and any whose only copy is in the editor.
+    /// The given graphs, and the open ones that are on disk or have their only copy in the editor.
     pub(super) fn entries(&self, mut files: Vec<String>) -> Vec<GraphEntry> {
         let is_dirty = |file: &str| self.drafts.get(file).is_some_and(Draft::is_dirty);
-        files.extend(self.drafts.keys().filter(|file| is_dirty(file)).cloned());
+        files.extend(
+            self.drafts
+                .keys()
+                .filter(|file| is_dirty(file) || self.workspace.folder().join(file).exists())
+                .cloned(),
+        );
         files.sort();
         files.dedup();
         let entry = |file: String| GraphEntry {
@@ -130,26 +135,38 @@ impl Editor {
     /// A graph as the editor has it, saved or not, ready to run or export.
     pub(super) fn source(&self, file: &str) -> Result<GraphSource, Failure> {
         self.workspace.graph_path(file)?;
-        Ok(GraphSource::new(self.workspace.clone(), file.to_owned(), self.gather(file).0))
+        let bundle = Bundle::read(file, |file| self.text(file));
+        Ok(GraphSource::new(self.workspace.clone(), file.to_owned(), bundle))
     }
 
-    fn gather(&self, file: &str) -> (Bundle, Ingredients) {
-        let mut texts = Vec::new();
+    /// A graph file's text: the editor's if it is open, else the disk's.
+    fn text(&self, file: &str) -> io::Result<String> {
+        let on_disk = || fs::read_to_string(self.workspace.folder().join(file));
+        self.drafts.get(file).map_or_else(on_disk, Draft::text)
+    }
+
+    fn ingredients(&self, file: &str, uses: Vec<String>) -> Ingredients {
+        let settings = self.workspace.settings_above(file);
+        Ingredients {
+            texts: uses.iter().map(|file| self.text(file).ok()).collect(),
+            uses,
+            settings: settings.and_then(|settings| fs::read_to_string(settings).ok()),
+            flags: self.drafts.get(file).map_or([false; 4], |draft| {
+                [draft.is_dirty(), draft.can_undo(), draft.can_redo(), draft.in_conflict()]
+            }),
+        }
+    }
+
+    fn view(&mut self, file: &str) -> GraphView {
+        let (mut uses, mut texts) = (Vec::new(), Vec::new());
         let bundle = Bundle::read(file, |file| {
-            let on_disk = || fs::read_to_string(self.workspace.folder().join(file));
-            let text = self.drafts.get(file).map_or_else(on_disk, Draft::text);
+            let text = self.text(file);
+            uses.push(file.to_owned());
             texts.push(text.as_ref().ok().cloned());
             text
         });
-        let settings =
-            self.workspace.settings_above(file).and_then(|it| fs::read_to_string(it).ok());
-        let flags = self.drafts.get(file).map_or([false; 4], |draft| {
-            [draft.is_dirty(), draft.can_undo(), draft.can_redo(), draft.in_conflict()]
-        });
-        (bundle, Ingredients { texts, settings, flags })
-    }
-
-    fn view(&mut self, file: &str, bundle: &Bundle, ingredients: Ingredients) -> GraphView {
+        // The texts that were read, not a later reading: a change in between must still show.
+        let ingredients = Ingredients { uses, texts, ..self.ingredients(file, Vec::new()) };
         let [dirty, can_undo, can_redo, conflict] = ingredients.flags;
         self.shown.insert(file.to_owned(), ingredients);
         self.revision += 1;

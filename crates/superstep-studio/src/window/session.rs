@@ -143,7 +143,7 @@ impl Session {
             notifier,
             _lister: lister,
         });
-        *session.shown.lock() = session.survey(session.view());
+        session.survey(&mut session.shown.lock());
         Ok(session)
     }
 
@@ -157,45 +157,48 @@ impl Session {
         change: impl FnOnce(&mut Editor) -> Result<GraphView, Failure>,
     ) -> Result<GraphView, Failure> {
         let changed = change(&mut self.editor.lock());
-        self.refresh();
+        self.publish(|view| {
+            let files = view.graphs.drain(..).map(|graph| graph.file).collect();
+            view.graphs = self.editor.lock().entries(files);
+        });
         changed
     }
 
-    fn refresh(&self) {
+    /// Sends the open graphs that look different, and the workspace if `update` changes it.
+    fn publish(&self, update: impl FnOnce(&mut WorkspaceView)) {
         // Held throughout, so that notices leave in the order in which they were made.
         let mut shown = self.shown.lock();
         for graph in self.editor.lock().refresh() {
             self.notifier.send(Notice::Graph { graph: Box::new(graph) });
         }
-        let workspace = self.survey(shown.clone());
-        if workspace != *shown {
-            shown.clone_from(&workspace);
-            self.notifier.send(Notice::Workspace { workspace });
+        let before = shown.clone();
+        update(&mut shown);
+        if *shown != before {
+            self.notifier.send(Notice::Workspace { workspace: shown.clone() });
         }
     }
 
     /// Brings a view up to date with the folder, and watches all that is in it now.
-    fn survey(&self, view: WorkspaceView) -> WorkspaceView {
-        let contents = self.workspace.contents();
-        if let Some(watcher) = &mut *self.watcher.lock() {
-            watcher.watch(contents.folders);
+    fn survey(&self, view: &mut WorkspaceView) {
+        let mut contents = self.workspace.contents();
+        if self.watcher.lock().as_mut().is_some_and(|watcher| watcher.watch(&contents.folders)) {
+            // A file may have come into a new folder between the walk and the watch.
+            contents = self.workspace.contents();
         }
         let connections = self.workspace.connections();
-        WorkspaceView {
-            graphs: self.editor.lock().entries(contents.graphs),
-            connections: connections
-                .iter()
-                .flat_map(|all| all.describe())
-                .map(Into::into)
-                .collect(),
-            settings_error: connections.err().map(|failure| failure.message),
-            ..view
-        }
+        view.graphs = self.editor.lock().entries(contents.graphs);
+        view.connections =
+            connections.iter().flat_map(|all| all.describe()).map(Into::into).collect();
+        view.settings_error = connections.err().map(|failure| failure.message);
     }
 }
 
 fn refresh_on_change(session: Weak<Session>) -> Option<FolderWatcher> {
-    let watcher = FolderWatcher::new(move || session.upgrade().iter().for_each(|it| it.refresh()));
+    let watcher = FolderWatcher::new(move || {
+        if let Some(session) = session.upgrade() {
+            session.publish(|view| session.survey(view));
+        }
+    });
     watcher.inspect_err(|error| tracing::warn!(%error, "changes on disk will not be noticed")).ok()
 }
 

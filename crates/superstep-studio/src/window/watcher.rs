@@ -34,9 +34,9 @@ impl FolderWatcher {
         Ok(Self { watcher, folders: HashSet::new() })
     }
 
-    /// Watches exactly these folders from now on.
-    pub(super) fn watch(&mut self, folders: Vec<PathBuf>) {
-        let folders = HashSet::from_iter(folders);
+    /// Watches exactly these folders from now on, and says whether any is new.
+    pub(super) fn watch(&mut self, folders: &[PathBuf]) -> bool {
+        let folders: HashSet<PathBuf> = folders.iter().cloned().collect();
         for gone in self.folders.difference(&folders) {
             // This fails for a deleted folder, whose watch has ended anyway.
             self.watcher.unwatch(gone).ok();
@@ -47,6 +47,8 @@ impl FolderWatcher {
                 tracing::warn!(%error, "changes in {} will not be noticed", folder.display());
             }
         }
+        let any_is_new = !folders.is_subset(&self.folders);
         self.folders = folders;
+        any_is_new
     }
 }

@@ -87,6 +87,21 @@ async fn a_breakpoint_pauses_and_a_step_runs_one_superstep() {
 }
 
 #[tokio::test]
+async fn a_tool_s_graph_is_reached_through_the_tool_s_name() {
+    const INSIDE: &str = "assess/risk/score";
+    let window = Window::first_launch();
+    let mut run = window.start(REFUND, &high_risk(), &[INSIDE], Pace::Run).await;
+    let paused = run.reaches(RunStatus::Paused).await;
+    assert_eq!([&paused.next[0], &paused.breakpoints[0], &paused.interrupts[0].node], [INSIDE; 3]);
+    let outline = window.studio.run_graph(&run.id, "assess/risk").await.unwrap().unwrap();
+    assert_eq!(outline.nodes[0].name, "score");
+
+    window.resume(&run, &[], Pace::StepOut).await;
+    run.until(|head, _| !head.next.is_empty() && head.next != [INSIDE]).await;
+    assert_eq!(run.steps[&run.node(INSIDE).unwrap().step.unwrap()].graph, "assess/risk");
+}
+
+#[tokio::test]
 async fn stop_abandons_a_long_node_and_leaves_the_run_resumable() {
     let window = Window::first_launch();
     window.write_one_node_graph(json!({ "kind": "delay", "ms": 3_600_000 }));

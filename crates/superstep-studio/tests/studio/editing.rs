@@ -134,3 +134,13 @@ proptest! {
         }
     }
 }
+
+#[tokio::test]
+async fn an_unsaved_edit_of_a_subgraph_shows_in_the_graphs_that_use_it() {
+    let mut window = Window::first_launch();
+    assert_eq!(window.studio.open_graph(crate::window::REFUND).unwrap().problems, []);
+    let edit = json!({ "type": "set_node_field", "name": "score", "field": "connection", "value": r#""nope""# });
+    window.studio.edit_graph("risk.graph.json", &[serde_json::from_value(edit).unwrap()]).unwrap();
+    let user = window.graph_notice(|graph| graph.file == crate::window::REFUND).await;
+    assert_eq!(user.problems[0].file, "risk.graph.json");
+}
