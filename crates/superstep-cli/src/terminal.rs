@@ -27,7 +27,7 @@ impl Text {
     }
 
     pub(crate) fn and(mut self, style: Style, text: impl Display) -> Self {
-        self.0 += &format!("{style}{}{style:#}", harmless(&text.to_string()));
+        self.0 += &format!("{style}{}{style:#}", harmless(&text.to_string().replace("\r\n", "\n")));
         self
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use superstep_connect::Connections;
 use superstep_core::Json;
 use superstep_export::ExportedFile;
-use superstep_file::{Bundle, Document, Problem};
+use superstep_file::{Bundle, Document, GRAPH_SUFFIX, Problem};
 
 use crate::disk::{parse_json, read_text, write_atomically};
 use crate::{Failure, Workspace};
@@ -46,10 +46,8 @@ impl GraphSource {
 
     /// One of the inputs under the file's `samples`.
     pub fn sample(&self, name: &str) -> Result<Json, Failure> {
-        let Some(outline) = self.bundle.outline(self.bundle.root()) else {
-            let problem = self.check()?.into_iter().next();
-            return Err(problem.map_or_else(|| self.failure("it cannot be read"), Failure::from));
-        };
+        self.bundle.checked(&self.connections()?)?;
+        let outline = self.bundle.outline(self.bundle.root()).unwrap_or_default();
         if let Some(sample) = outline.samples.iter().find(|sample| sample.name == name) {
             return parse_json(&sample.input.0, format_args!("sample `{name}`"));
         }
@@ -61,6 +59,7 @@ impl GraphSource {
 
     /// The input for a run that is given none: null, if the graph takes that.
     pub fn no_input(&self) -> Result<Json, Failure> {
+        self.bundle.checked(&self.connections()?)?;
         let advice = "this graph needs an input; give it with --input JSON or --sample NAME";
         self.bundle.check_input(Json::Null).map_err(|_| self.failure(advice))
     }
@@ -94,7 +93,12 @@ impl<'a> Reformatted<'a> {
     /// Reads a graph file; `None` if it is already canonical.
     pub fn of(path: &'a Path) -> Result<Option<Self>, Failure> {
         let before = read_text(path)?;
-        let text = Document::parse(&path.to_string_lossy(), &before)?.canonical();
+        let file = path.to_string_lossy();
+        let text = Document::parse(&file, &before)?.canonical();
+        // `fmt *.json` must not add a graph's fields to settings or inputs.
+        if !file.ends_with(GRAPH_SUFFIX) && parse_json(&before, &file)?.get("nodes").is_none() {
+            return Err(Failure::at(path, "this is not a graph file"));
+        }
         Ok((text != before).then_some(Self { path, text }))
     }
 

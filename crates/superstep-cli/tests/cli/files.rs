@@ -39,12 +39,14 @@ fn fmt_settles_after_one_pass_and_keeps_the_graph() {
 }
 
 #[test]
-fn fmt_changes_no_file_if_one_does_not_parse() {
+fn fmt_changes_no_file_if_one_is_not_a_graph() {
     let sandbox = Sandbox::with(discount());
     fs::write(sandbox.path("merge.graph.json"), "{\n<<<<<<< HEAD\n}").unwrap();
     let before = fs::read(sandbox.path("g.graph.json")).unwrap();
     let both = ["fmt", "g.graph.json", "merge.graph.json"];
     sandbox.human(&both).assert_refused(&["merge.graph.json:2"]);
+    sandbox.write("superstep.json", &json!({ "version": 1 }));
+    sandbox.human(&["fmt", "g.graph.json", "superstep.json"]).assert_refused(&["superstep.json"]);
     assert_eq!(fs::read(sandbox.path("g.graph.json")).unwrap(), before);
 }
 

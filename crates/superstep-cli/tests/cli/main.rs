@@ -1,5 +1,6 @@
 //! End-to-end tests of the `superstep` binary.
 
+mod both_faces;
 mod debugging;
 mod effects;
 mod files;
