@@ -81,6 +81,9 @@ async fn from_keychain(name: String) -> Result<String> {
                         "the keychain has no password for service `superstep`, account `{name}`"
                     )
                 }
+                keyring::Error::NoDefaultStore => {
+                    format!("no keychain is running to read `{name}` from: start one, or use `env`")
+                }
                 other => format!("cannot read `{name}` from the system's keychain: {other}"),
             })
         })

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use superstep::prelude::*;
-use superstep::{Sql, SqlResult, TOOL_RESULTS};
 
 const HIGH_RISK: i64 = 50;
 
@@ -23,7 +22,7 @@ const REFUND: &str = "
     WHERE id IN (SELECT order_id FROM refunds WHERE idempotency_key = :key);
     SELECT id AS refund_id, amount FROM refunds WHERE idempotency_key = :key";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RefundRequest {
     pub(crate) order_id: String,
     pub(crate) reason: Option<String>,
@@ -96,13 +95,16 @@ struct Case {
 
 pub(crate) fn refund_flow(shop: &Connections) -> Result<Runnable<RefundRequest, RefundOutcome>> {
     let row = |query| Sql::new("shop", query).result(SqlResult::Optional);
+    let score: NodeDef<RiskQuery, Option<RiskContext>> =
+        row("SELECT * FROM order_risk WHERE order_id = :order_id").node(shop)?;
+    let risk = Chain::new("risk").then(score).compile()?;
     let assessor = Chat::new(shop.model("default")?)
         .instruction(INSTRUCTION)
         .prompt(|(): &(), ctx| {
             let case = ctx.state::<Case>()?;
             Ok(format!("Order {}\nCustomer's reason: {:?}", case.order_id, case.reason))
         })
-        .tool(risk_tool(row("SELECT * FROM order_risk WHERE order_id = :order_id").node(shop)?)?);
+        .tool(ToolDef::graph("risk", "An order's risk score (0 to 100) and refund policy.", risk));
     let transaction = row(REFUND)
         .param("order_id", "state.order_id")
         .param("amount", "state.order.amount")
@@ -112,7 +114,6 @@ pub(crate) fn refund_flow(shop: &Connections) -> Result<Runnable<RefundRequest, 
 
     let mut g = Graph::with_state("refund", Case::default);
     let (start, end) = (g.start(), g.end());
-    let open = g.add("open", passthrough::<RefundRequest>());
     let read_order = row("SELECT status, amount FROM orders WHERE id = :order_id").node(shop)?;
     let read_order = g.add("read_order", read_order);
     let refuse = g.add("refuse", map(|_| RefundOutcome::NotRefundable));
@@ -120,21 +121,10 @@ pub(crate) fn refund_flow(shop: &Connections) -> Result<Runnable<RefundRequest, 
     let assess = g.add("assess", assessor.structured::<DecisionDraft>());
     let validate = g.add("validate", try_map(validate));
     let approve = g.add("approve", try_map(approve));
-    let refund = g.add(
-        "refund",
-        transaction.node(shop)?.map_output(|receipt: Option<_>, _| {
-            Ok(receipt.map_or(RefundOutcome::Validated(Verdict::Cleared), RefundOutcome::Adopted))
-        }),
-    );
-    let decline = g.add(
-        "decline",
-        map(|verdict| match verdict {
-            Verdict::Rejected => RefundOutcome::Validated(verdict),
-            _ => RefundOutcome::Produced(verdict),
-        }),
-    );
+    let refund = g.add("refund", transaction.node(shop)?.map_output(adopt));
+    let decline = g.add("decline", map(decline));
 
-    g.update(open, |request, case| {
+    g.update(start, |request: &RefundRequest, case| {
         case.set(field!(Case.order_id), request.order_id.clone());
         case.set(field!(Case.reason), request.reason.clone().unwrap_or_default());
         Ok(())
@@ -145,15 +135,11 @@ pub(crate) fn refund_flow(shop: &Connections) -> Result<Runnable<RefundRequest, 
     });
     // The score is the tool's own result, not the model's account of it.
     g.update(assess, |_, case| {
-        let results = case.ctx().noted(TOOL_RESULTS).map(|it| it.take::<Json>()).transpose()?;
-        case.set(
-            field!(Case.risk),
-            serde_json::from_value(results.unwrap_or_default()["risk"].take())?,
-        );
+        case.set(field!(Case.risk), case.ctx().tool_result("risk")?);
         Ok(())
     });
 
-    g.edge(start, open).edge(open, read_order).edge(ask_reason, assess).edge(assess, validate);
+    g.edge(start, read_order).edge(ask_reason, assess).edge(assess, validate);
     g.branch(read_order).when(|_, case| case.order.status == "paid", ask_reason).otherwise(refuse);
     g.branch(validate)
         .when(|verdict, _| *verdict == Verdict::Cleared, refund)
@@ -162,13 +148,6 @@ pub(crate) fn refund_flow(shop: &Connections) -> Result<Runnable<RefundRequest, 
     g.branch(approve).when(|verdict, _| *verdict == Verdict::Cleared, refund).otherwise(decline);
     g.edge(refuse, end).edge(decline, end).edge(refund, end);
     g.compile()
-}
-
-fn risk_tool(score: NodeDef<RiskQuery, Option<RiskContext>>) -> Result<ToolDef> {
-    let mut g = Graph::new("risk");
-    let (start, score, end) = (g.start(), g.add("score", score), g.end());
-    g.edge(start, score).edge(score, end);
-    Ok(ToolDef::graph("risk", "An order's risk score (0 to 100) and refund policy.", g.compile()?))
 }
 
 fn ask_reason(_: Option<OrderSnapshot>, ctx: &Ctx) -> Result<()> {
@@ -194,6 +173,17 @@ fn approve(_: Verdict, ctx: &Ctx) -> Result<Verdict> {
     let approved =
         ctx.ask(format!("Refund {} cents for high-risk order {order_id}?", order.amount))?;
     Ok(if approved { Verdict::Cleared } else { Verdict::Rejected })
+}
+
+fn adopt(receipt: Option<Receipt>, _: &Ctx) -> Result<RefundOutcome> {
+    Ok(receipt.map_or(RefundOutcome::Validated(Verdict::Cleared), RefundOutcome::Adopted))
+}
+
+fn decline(verdict: Verdict) -> RefundOutcome {
+    match verdict {
+        Verdict::Rejected => RefundOutcome::Validated(verdict),
+        _ => RefundOutcome::Produced(verdict),
+    }
 }
 
 #[tokio::main]

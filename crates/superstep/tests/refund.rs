@@ -9,7 +9,6 @@ use std::sync::Arc;
 use example::{RefundOutcome, RefundRequest, Verdict, refund_flow};
 use serde_json::json;
 use superstep::prelude::*;
-use superstep::{Sql, SqlResult};
 
 struct Shop {
     folder: tempfile::TempDir,
@@ -62,14 +61,9 @@ impl Shop {
     async fn paid_back(&self) -> Json {
         let sum =
             "SELECT coalesce(sum(amount), 0) AS cents FROM refunds WHERE idempotency_key != 'seed'";
-        let mut graph = Graph::<(), Json>::new("sum");
-        let sum = graph.add(
-            "sum",
-            Sql::new("shop", sum).result(SqlResult::One).node(&self.connections).unwrap(),
-        );
-        graph.edge(graph.start(), sum);
-        graph.edge(sum, graph.end());
-        graph.compile().unwrap().invoke(()).await.unwrap()["cents"].take()
+        let sum: NodeDef<(), Json> =
+            Sql::new("shop", sum).result(SqlResult::One).node(&self.connections).unwrap();
+        Chain::new("sum").then(sum).compile().unwrap().invoke(()).await.unwrap()["cents"].take()
     }
 }
 

@@ -33,6 +33,11 @@ impl Reads {
         named.map_or(Fields::All, Fields::Named)
     }
 
+    /// Whether the value at `path` is read: itself, a part of it, or as part of something larger.
+    pub(super) fn touches<'a>(&self, path: impl Iterator<Item = &'a str> + Clone) -> bool {
+        self.paths().any(|read| read.iter().zip(path.clone()).all(|(a, b)| a == b))
+    }
+
     /// The variables that are read but are not among `known`.
     pub fn unknown(&self, known: &[&str]) -> Vec<&str> {
         let mut variables: Vec<_> = self.paths().map(|path| path[0].as_str()).collect();

@@ -51,7 +51,7 @@ impl<'a> Scope<'a> {
         let value = match (bound, self.ctx, name) {
             (Some((_, value)), ..) => Some(value.clone()),
             (None, None, _) => None,
-            (None, Some(ctx), "nodes") => return outputs(ctx, reads.fields("nodes")).map(Some),
+            (None, Some(ctx), "nodes") => return outputs(ctx, reads).map(Some),
             (None, Some(ctx), "state") => ctx.local_state()?,
             (None, Some(ctx), "start") => ctx.output_of(START),
             (None, Some(ctx), "idempotency_key") => Some(Value::new(ctx.idempotency_key())),
@@ -60,21 +60,24 @@ impl<'a> Scope<'a> {
             }
             (None, Some(ctx), _) => ctx.noted(name),
         };
-        value.as_ref().map(show).transpose()
+        value.map(|value| show(&value, reads, &[name])).transpose()
     }
 }
 
-fn outputs(ctx: &Ctx, wanted: Fields) -> Result<minijinja::Value> {
+fn outputs(ctx: &Ctx, reads: &Reads) -> Result<minijinja::Value> {
+    let wanted = reads.fields("nodes");
     let outputs = match &wanted {
         Fields::All => ctx.outputs().into_iter().filter(|(name, _)| *name != START).collect(),
         Fields::Named(names) => {
             Vec::from_iter(names.iter().filter_map(|name| Some((&**name, ctx.output_of(name)?))))
         }
     };
-    let shown = outputs.iter().map(|(name, output)| Ok((*name, show(output)?)));
+    let shown =
+        outputs.iter().map(|(name, output)| Ok((*name, show(output, reads, &["nodes", name])?)));
     Ok(minijinja::Value::from_pairs(shown.collect::<Result<Vec<_>>>()?))
 }
 
-fn show(value: &Value) -> Result<minijinja::Value> {
-    value.shared().map(view)
+/// JSON is shown in place. Of a struct, only the fields that are read at `path` are converted.
+fn show(value: &Value, reads: &Reads, path: &[&str]) -> Result<minijinja::Value> {
+    value.json_fields(&|field| reads.touches(path.iter().copied().chain([field]))).map(view)
 }

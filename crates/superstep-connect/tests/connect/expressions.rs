@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 use superstep_connect::{Expr, Fields, Scope, Template, UrlTemplate};
-use superstep_core::{Json, Result};
+use superstep_core::{Json, Opaque, Result};
 use superstep_graph::Graph;
 
 use crate::assert_fails_with;
@@ -203,6 +203,20 @@ fn a_value_in_a_url_cannot_change_its_shape() {
     assert_eq!(url("{{ input | safe }}/o", "http://a/b").unwrap(), "http://a/b/o");
     assert_fails_with(url("/o/{{ input }}/x", ".."), "would change the path");
     assert_fails_with(url("/o/{{ input }}{{ input }}", "."), "would change the path");
+}
+
+#[test]
+fn only_the_fields_that_are_read_are_converted() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Tally {
+        count: u8,
+        unconvertible: Opaque<()>,
+    }
+    let scope = Scope::new().with("state", Tally { count: 2, unconvertible: Opaque::new(()) });
+    let eval = |source| Expr::new(source)?.eval(&scope);
+    assert_eq!(eval("state.count + 1").unwrap(), 3);
+    assert_fails_with(eval("state.cuont"), "did you mean `count`?");
+    assert_fails_with(eval("state | length"), "only lives in memory");
 }
 
 #[tokio::test]
