@@ -19,6 +19,7 @@ use serde_json::{Map, Value as Json, json};
 
 pub use catalogue::Types;
 use conform::Undeclared;
+pub use conform::shorten_whole_numbers;
 pub use fit::Fit;
 pub use mismatch::{Mismatch, did_you_mean};
 pub use references::for_each_subschema;
@@ -52,9 +53,11 @@ impl Schema {
     /// Reads a schema whose `#/$defs/NAME` references point into `definitions`.
     /// Only the definitions it reaches are kept.
     pub fn with_definitions(root: Json, definitions: &Map<String, Json>) -> Result<Self, Mismatch> {
+        let sources = references::reached(&root, definitions);
+        references::refuse_circles(&sources)?;
         let parsed = parse::parse(&root, definitions)?;
         Ok(Self(Arc::new(Inner {
-            sources: references::reached(&root, definitions),
+            sources,
             root,
             json: OnceLock::new(),
             ty: parsed.ty,

@@ -157,13 +157,15 @@ fn the_library_message_is_a_type_that_leaves_its_parts_names_free() {
 fn a_broken_type_is_an_error_and_never_a_hang() {
     let declared = types(json!({
         "Loop": { "$ref": "Loop" },
-        "Typo": { "type": "strng" },
+        "Circle": { "anyOf": [{ "$ref": "Circle" }, { "type": "string" }] },
+    "Typo": { "type": "strng" },
         "Remote": { "$ref": "other.json" },
         "Pattern": { "type": "string", "pattern": "(" },
         "Endless": { "type": "object", "properties": { "next": { "$ref": "Endless", "default": {} } } },
     }));
     let error = |name: &str| declared.get(name).unwrap_err().to_string();
     assert!(error("Loop").contains("defined as itself"));
+    assert!(error("Circle").contains("defined as itself"));
     assert!(error("Typo").contains("did you mean `string`?"));
     assert!(error("Remote").contains("unknown type"));
     assert!(declared.get("Pattern").unwrap().check_keywords().is_err());

@@ -12,6 +12,7 @@ use superstep_core::Json;
 use crate::edit::{self, Edit, EditError};
 use crate::place::Place;
 use crate::{FORMAT_VERSION, Problem};
+pub(crate) use canonical::arrange_types;
 use positions::Positions;
 
 /// One graph file. Any JSON object is a document, so an unfinished graph opens and saves whole.
@@ -29,6 +30,7 @@ struct Parsed {
 
 impl Document {
     /// Reads a file's text. `file` only names it in the problem.
+    #[expect(clippy::result_large_err, reason = "one per file read")]
     pub fn parse(file: &str, text: &str) -> Result<Self, Problem> {
         let source = text.strip_prefix('\u{feff}').unwrap_or(text);
         let problem = |message: String, (line, column)| Problem {

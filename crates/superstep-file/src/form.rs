@@ -47,9 +47,10 @@ fn simplify(schema: &mut Map<String, Json>) {
     }
     let says_nothing =
         |value: &Json| value.is_null() || value.as_object().is_some_and(Map::is_empty);
-    schema.retain(|keyword, value| {
-        !["title", "format"].contains(&keyword.as_str())
-            && !(keyword == "default" && says_nothing(value))
+    schema.retain(|keyword, value| match keyword.as_str() {
+        "title" | "format" => false,
+        "default" => !says_nothing(value),
+        _ => true,
     });
 }
 
@@ -138,7 +139,7 @@ fn key_of(segment: &Segment) -> Option<String> {
 
 /// serde words its errors for Rust programmers.
 fn in_json_words(message: &str) -> String {
-    const WORDS: [(&str, &str); 9] = [
+    const WORDS: [(&str, &str); 11] = [
         ("invalid type: ", "got "),
         ("invalid value: ", "got "),
         ("unknown variant", "unknown value"),
@@ -147,6 +148,8 @@ fn in_json_words(message: &str) -> String {
         ("expected a map", "expected an object"),
         ("expected a sequence", "expected a list"),
         ("a nonzero u32", "a whole number from 1"),
+        ("expected f64", "expected a number"),
+        ("an array of length 2", "[x, y]"),
         ("expected u32", "expected a whole number from 0"),
     ];
     let message =

@@ -45,7 +45,7 @@ pub struct Graph {
     pub mode: Mode,
     /// Pregel's step limit, if the file sets one.
     pub max_steps: Option<u32>,
-    /// The file's `types`, as written.
+    /// The file's `types`, in canonical order.
     pub declared_types: Map<String, Json>,
     /// Those and the built-in types.
     pub types: Types,

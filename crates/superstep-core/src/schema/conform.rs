@@ -28,13 +28,9 @@ pub(super) fn conform(
         | (Type::Boolean, Json::Bool(_))
         | (Type::String, Json::String(_)) => Ok(()),
         (Type::Optional(inner), _) => conform(value, inner, schema, undeclared, defaults),
-        (shape @ (Type::Integer | Type::Number), Json::Number(number)) => {
-            // 5.0 and 5 are one JSON number; keeping one spelling makes results comparable.
-            if let Some(whole) = number.as_f64().filter(|_| number.is_f64()).and_then(whole_number)
-            {
-                *number = whole.into();
-            }
-            if *shape == Type::Integer && number.is_f64() {
+        (shape @ (Type::Integer | Type::Number), Json::Number(_)) => {
+            shorten_whole_numbers(value);
+            if *shape == Type::Integer && value.is_f64() {
                 Err(unexpected(ty, value))
             } else {
                 Ok(())
@@ -137,6 +133,19 @@ pub(super) fn check_defaults(ty: &Type, schema: &Schema) -> Result<(), Mismatch>
             check_defaults(&field.ty, schema).map_err(|m| m.within(name))
         }),
         _ => Ok(()),
+    }
+}
+
+/// Writes `5.0` as `5` throughout. They are one JSON number, and one spelling makes results comparable.
+pub fn shorten_whole_numbers(value: &mut Json) {
+    match value {
+        Json::Array(items) => items.iter_mut().for_each(shorten_whole_numbers),
+        Json::Object(entries) => entries.values_mut().for_each(shorten_whole_numbers),
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|_| value.is_f64()).and_then(whole_number) {
+                *value = whole.into();
+            }
+        }
     }
 }
 

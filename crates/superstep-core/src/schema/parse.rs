@@ -39,22 +39,7 @@ pub(super) fn parse(root: &Json, sources: &Map<String, Json>) -> Result<Parsed, 
         parser.definitions[index] = parser.schema(&sources[&name]).map_err(in_definition)?;
         index += 1;
     }
-    refuse_alias_cycles(&parser.definitions)?;
     Ok(Parsed { ty, definitions: parser.definitions, constrained: parser.constrained })
-}
-
-fn refuse_alias_cycles(definitions: &Definitions) -> Result<(), Mismatch> {
-    for (name, start) in definitions {
-        let aliases = std::iter::successors(Some(start), |ty| match ty {
-            Type::Named(next) => definitions.get(next),
-            Type::Optional(inner) => Some(inner),
-            _ => None,
-        });
-        if aliases.filter(|ty| matches!(ty, Type::Named(_))).nth(definitions.len()).is_some() {
-            return Err(Mismatch::new(format!("type `{name}` is defined as itself")));
-        }
-    }
-    Ok(())
 }
 
 struct Parser<'a> {

@@ -1,6 +1,10 @@
 //! Keeps a schema self-contained: every reference is `#/$defs/NAME`.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value as Json, json};
+
+use super::Mismatch;
 
 const PREFIX: &str = "#/$defs/";
 const ROOT: &str = "Root";
@@ -96,6 +100,34 @@ pub(super) fn reached(root: &Json, definitions: &Map<String, Json>) -> Map<Strin
         }
     }
     reached
+}
+
+/// A type may contain itself in a field or an item. One that is itself, or one of its own
+/// alternatives, would send every check round in a circle.
+pub(super) fn refuse_circles(definitions: &Map<String, Json>) -> Result<(), Mismatch> {
+    let mut open: Vec<_> =
+        definitions.iter().map(|(name, schema)| (name, names_in_place(schema))).collect();
+    loop {
+        let unsettled: HashSet<&String> = open.iter().map(|(name, _)| *name).collect();
+        open.retain(|(_, names)| names.iter().any(|name| unsettled.contains(name)));
+        match open.last() {
+            None => return Ok(()),
+            Some((name, _)) if open.len() == unsettled.len() => {
+                return Err(Mismatch::new(format!("type `{name}` is defined as itself")));
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// The definitions that apply to the very value that `schema` describes, not to a part of it.
+fn names_in_place(schema: &Json) -> Vec<String> {
+    let lists =
+        ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let single = ["not", "if", "then", "else"].into_iter().filter_map(|key| schema.get(key));
+    let dependent = schema["dependentSchemas"].as_object().into_iter().flat_map(Map::values);
+    let own = schema["$ref"].as_str().and_then(name_in);
+    lists.chain(single).chain(dependent).flat_map(names_in_place).chain(own).collect()
 }
 
 fn bare_reference(schema: &Json) -> Option<String> {

@@ -35,12 +35,7 @@ pub(super) fn arrange(graph: &mut Json) {
         [START.into()].into_iter().chain(nodes.cloned()).chain([END.into()]).collect();
     for (key, section) in graph {
         match (key.as_str(), section) {
-            ("types", Json::Object(types)) => {
-                types.sort_keys();
-                for schema in types.values_mut() {
-                    for_each_subschema(schema, &mut |schema| order(schema, &SCHEMA_KEYS));
-                }
-            }
+            ("types", Json::Object(types)) => arrange_types(types),
             ("description", text) => long_text(text),
             ("state", Json::Object(state)) => order(state, &["type", "initial"]),
             ("nodes", Json::Object(nodes)) => {
@@ -51,6 +46,13 @@ pub(super) fn arrange(graph: &mut Json) {
             ("layout", Json::Object(layout)) => order(layout, &drawn),
             _ => {}
         }
+    }
+}
+
+pub(crate) fn arrange_types(types: &mut Map<String, Json>) {
+    types.sort_keys();
+    for schema in types.values_mut() {
+        for_each_subschema(schema, &mut |schema| order(schema, &SCHEMA_KEYS));
     }
 }
 

@@ -6,6 +6,7 @@ use superstep_core::schema::{Schema, Type, Types};
 
 use super::fields::{BRANCH_FORM, BranchFields, EDGE_FORM, GRAPH_FORM, GraphFields};
 use super::{Branch, Case, Common, Edge, Graph, Node, Port, name_problem};
+use crate::document::arrange_types;
 use crate::place::{Findings, Place};
 use crate::source::{self, Source};
 use crate::{FORMAT_VERSION, form, kinds};
@@ -13,13 +14,15 @@ use crate::{FORMAT_VERSION, form, kinds};
 pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
     let top = Place::default();
     form::check_keys(json, &GRAPH_FORM, &top, findings);
-    let fields: GraphFields = form::read(json, &top, findings).unwrap_or_default();
+    let mut fields: GraphFields = form::read(json, &top, findings).unwrap_or_default();
     if let Some(version) = fields.version.filter(|version| *version != FORMAT_VERSION) {
         let message =
             format!("this Superstep reads version {FORMAT_VERSION} files, not version {version}");
         findings.error(Place::top("version"), message);
     }
 
+    // Schemas are shown to people and models, and must not depend on how the file was spelled.
+    arrange_types(&mut fields.types);
     let types = Types::new(fields.types.clone());
     let mut reader = Reader { types: &types, findings, sources: Vec::new() };
     fields.types.keys().for_each(|name| reader.check_type(name));
