@@ -103,6 +103,10 @@ trait Fields: Behaviour + DeserializeOwned + JsonSchema + 'static {
     fn starter() -> Json {
         json!({})
     }
+
+    fn read(json: &Json, place: &Place, findings: &mut Findings) -> Option<Self> {
+        form::read(json, place, findings)
+    }
 }
 
 /// What a configured node does.
@@ -175,7 +179,7 @@ impl<'a> Surroundings<'a> {
 /// The types that reach a node.
 pub(crate) struct Arrival<'a> {
     pub(crate) input: &'a Schema,
-    pub(crate) sources: Vec<(&'a str, Schema)>,
+
     /// Its `output`, if the file gives one.
     pub(crate) declared: Option<&'a Schema>,
 }
@@ -227,8 +231,7 @@ impl Entry {
         }
         form["properties"] = fields;
         let read = |json: &Json, place: &Place, findings: &mut Findings| {
-            form::read::<K>(json, place, findings)
-                .map(|fields| Box::new(fields) as Box<dyn Behaviour>)
+            K::read(json, place, findings).map(|fields| Box::new(fields) as Box<dyn Behaviour>)
         };
         Self { name: K::KIND, family: K::FAMILY, form, starter: K::starter, read }
     }

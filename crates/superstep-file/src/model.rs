@@ -14,7 +14,7 @@ use superstep_core::Json;
 use superstep_core::schema::{Mismatch, Schema, Types};
 
 pub use fields::{Branch, Case, Common, Edge, Mode, Only, Retry};
-pub(crate) use infer::{infer, shallow_record};
+pub(crate) use infer::infer;
 pub use node::{Node, Wrapper};
 pub(crate) use read::read;
 

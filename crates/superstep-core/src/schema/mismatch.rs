@@ -59,6 +59,7 @@ pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S
     let closest = known
         .iter()
         .map(|name| (strsim::osa_distance(&word, &name.as_ref().to_lowercase()), name.as_ref()))
+        .filter(|(distance, _)| *distance < word.len())
         .filter(|(distance, name)| distance * 3 <= name.len().max(word.len()).max(3))
         .min_by_key(|(distance, _)| *distance);
     match closest {

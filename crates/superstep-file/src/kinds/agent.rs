@@ -14,7 +14,9 @@ use super::model::Model;
 use super::{
     Arrival, Behaviour, Family, Fields, GraphUse, Materials, RustNames, Surroundings, problem,
 };
+use crate::form;
 use crate::model::{Node, Text};
+use crate::place::{Findings, Place};
 
 /// The longest tool name that Chat Completions servers take.
 const LONGEST_TOOL_NAME: usize = 64;
@@ -23,7 +25,8 @@ const LONGEST_TOOL_NAME: usize = 64;
 /// is as for `model`. Its `set` and `append` also see each tool's last result, as `tool_results.NAME`.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Agent {
-    #[serde(flatten)]
+    #[serde(skip)]
+    #[schemars(!skip, flatten)]
     model: Model,
     /// The tools that the model may call.
     #[serde(default)]
@@ -52,6 +55,12 @@ impl Fields for Agent {
 
     fn starter() -> Json {
         Model::starter()
+    }
+
+    /// In two parts, because serde's `flatten` would not say which field is wrong.
+    fn read(json: &Json, place: &Place, findings: &mut Findings) -> Option<Self> {
+        let model = Model::read(json, place, findings)?;
+        Some(Self { model, ..form::read(json, place, findings)? })
     }
 }
 

@@ -2,12 +2,13 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use superstep_connect::{Connections, FieldProblem};
 use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{NodeDef, join};
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings};
-use crate::model::{Mode, Node, shallow_record};
+use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, problem};
+use crate::model::Node;
 
 /// Waits for a value on every incoming edge, outputs them as one object keyed by source node, and
 /// then waits again.
@@ -24,14 +25,15 @@ impl Behaviour for Join {
         "Waits for every source".into()
     }
 
-    fn takes(&self, _: &Surroundings<'_>) -> Option<Schema> {
-        Some(Schema::any())
+    fn gives(&self, arrival: &Arrival<'_>, _: &Surroundings<'_>) -> Schema {
+        arrival.input.clone()
     }
 
-    fn gives(&self, arrival: &Arrival<'_>, around: &Surroundings<'_>) -> Schema {
-        // A DAG leaves out the sources that it skipped.
-        let all_arrive = around.graph.mode == Mode::Pregel;
-        shallow_record(arrival.sources.iter().map(|(name, schema)| (*name, schema, all_arrive)))
+    fn check(&self, node: &Node, _: &Surroundings<'_>, _: &Connections) -> Vec<FieldProblem> {
+        let has_constants = !node.common.constants.is_empty();
+        Vec::from_iter(
+            has_constants.then(|| problem("static", "a join holds only its sources' values")),
+        )
     }
 
     fn joins(&self) -> bool {

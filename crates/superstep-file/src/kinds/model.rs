@@ -14,7 +14,7 @@ use crate::model::{Node, Text};
 
 /// Calls a chat model and outputs its `Message`, or its text if `output` is `string`. Any other
 /// `output` type asks for structured output.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub(super) struct Model {
     /// The model, from the workspace's connections; `default` if left out.
     #[schemars(extend("x-editor" = "model"))]

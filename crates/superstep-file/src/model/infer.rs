@@ -8,7 +8,7 @@ use petgraph::visit::DfsPostOrder;
 use superstep_core::Json;
 use superstep_core::schema::{Schema, Type, Types};
 
-use super::{END, Graph, Graphs, Link, Node, START};
+use super::{END, Graph, Graphs, Link, Mode, Node, START};
 use crate::kinds::{Arrival, Surroundings};
 
 /// Inferred records may nest this deep; a longer path is `any` from there down.
@@ -46,7 +46,7 @@ fn input_from_first_nodes(graph: &Graph, graphs: &Graphs) -> Option<Schema> {
             let whole = first.map.is_none()
                 && node.common.input_key.is_none()
                 && node.common.constants.is_empty();
-            needed_by(node, graph, graphs).filter(|_| alone && whole)
+            needed_by(node, graph, graphs).filter(|_| alone && whole && !node.joins())
         });
     let first = needs.next()??;
     needs.all(|other| other.as_ref() == Some(&first)).then_some(first)
@@ -133,23 +133,16 @@ impl<'a> Inference<'a> {
 
     fn ports_of(&self, node: &Node, widened: bool) -> Ports {
         let Surroundings { graph, graphs } = self.around;
-        let whole = if widened {
-            Schema::any()
-        } else {
-            self.delivered(&node.name, &node.common.constants)
+        let whole = match node.joins() {
+            _ if widened => Schema::any(),
+            true => self.joined(&node.name),
+            false => self.delivered(&node.name, &node.common.constants),
         };
         let delivered =
             node.common.input_key.as_ref().map_or(whole.clone(), |key| field_of(&whole, key));
         let input = needed_by(node, graph, graphs).unwrap_or(delivered.clone());
         let declared = node.output.declared.as_ref().map(|_| &node.output.schema);
-        let sent = |link: &Link<'a>| {
-            (link.from, self.arriving(link).filter(|_| !widened).unwrap_or_default())
-        };
-        let arrival = Arrival {
-            input: &input,
-            sources: self.links_into(&node.name).iter().map(sent).collect(),
-            declared,
-        };
+        let arrival = Arrival { input: &input, declared };
         let given = node
             .behaviour
             .as_ref()
@@ -162,9 +155,15 @@ impl<'a> Inference<'a> {
         self.incoming.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// What one link delivers, if its source's type is known yet.
-    fn arriving(&self, link: &Link<'_>) -> Option<Schema> {
-        Some(assemble(&self.paths_filled(link)?, 0))
+    /// What a join receives: each source's value under its name. A DAG leaves out skipped sources.
+    fn joined(&self, name: &str) -> Schema {
+        let all_arrive = self.around.graph.mode == Mode::Pregel;
+        let mut sources: IndexMap<&str, Schema> = IndexMap::new();
+        for link in self.links_into(name) {
+            let arriving = || self.paths_filled(link).map(|filled| assemble(&filled, 0));
+            sources.entry(link.from).or_insert_with(|| arriving().unwrap_or_default());
+        }
+        shallow_record(sources.iter().map(|(name, schema)| (*name, schema, all_arrive)))
     }
 
     fn paths_filled<'l>(&self, link: &Link<'l>) -> Option<Vec<Filled<'l>>> {
@@ -218,9 +217,7 @@ fn assemble(filled: &[Filled<'_>], depth: usize) -> Schema {
 }
 
 /// A record, or `any` where wrapping node after node would make it unreasonably large.
-pub(crate) fn shallow_record<'a>(
-    fields: impl IntoIterator<Item = (&'a str, &'a Schema, bool)>,
-) -> Schema {
+fn shallow_record<'a>(fields: impl IntoIterator<Item = (&'a str, &'a Schema, bool)>) -> Schema {
     const MOST_PARTS: usize = 2000;
     fn size(ty: &Type, depth: usize) -> usize {
         match ty {

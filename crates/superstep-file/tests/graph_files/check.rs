@@ -119,7 +119,7 @@ fn expressions_are_checked_against_what_they_can_see() {
     );
     assert_eq!(
         errors(&reading("nodes.m")),
-        ["node `n`, field `expr`: there is no node `m`; did you mean `n`?"]
+        ["node `n`, field `expr`: there is no node `m`; expected one of `n`"]
     );
     let warnings = described(&bundle(&reading("input.contnet")), |problem| !problem.is_error());
     assert_eq!(

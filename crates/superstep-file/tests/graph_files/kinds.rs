@@ -65,6 +65,15 @@ async fn a_join_takes_what_its_edges_map() {
 }
 
 #[tokio::test]
+async fn a_joins_input_type_describes_the_joined_object() {
+    let mut file = single(json!({ "kind": "join", "input": "Joined" }));
+    file["types"] =
+        json!({ "Joined": { "type": "object", "properties": { "start": { "type": "integer" } } } });
+    assert_eq!(run(&file, json!(1)).await.unwrap(), json!({ "start": 1 }));
+    assert_eq!(run(&file, json!("one")).await.unwrap_err().kind(), ErrorKind::Type);
+}
+
+#[tokio::test]
 async fn an_ask_shows_its_question_schema_and_default() {
     let file = single(
         json!({ "kind": "ask", "question": "Off {{ input }}?", "default": "input // 10", "output": "integer" }),
@@ -114,6 +123,14 @@ fn a_model_needs_its_connection_and_something_to_send() {
         ["prompt", "model"]
     );
     assert!(problems[1].message.contains("did you mean `default`?"));
+}
+
+#[test]
+fn an_agents_mistakes_name_their_fields() {
+    let node = json!({ "kind": "agent", "prompt": 7, "tools": [{ "name": "a b", "graph": MAIN }] });
+    let problems = bundle(&single(node)).check(&scripted(json!([{ "say": "hi" }])));
+    let fields: Vec<_> = problems.iter().map(|problem| problem.field.as_deref().unwrap()).collect();
+    assert_eq!(fields, ["prompt", "tools.0.name", "tools.0.graph"]);
 }
 
 fn agent(approval: bool, max_iterations: u32) -> Runnable<Json, Json> {
