@@ -8,6 +8,7 @@ use superstep_core::{
 };
 use superstep_graph::{Ctx, IntoNode, Modes, NodeDef, Work};
 
+use crate::components::with_call_options;
 use crate::enveloped::Enveloped;
 use crate::{ToolDef, Tools, react};
 
@@ -225,7 +226,6 @@ impl Caller {
         {
             request.tools = tools.iter().map(|tool| tool.info().clone()).collect();
         }
-        ctx.options::<ChatOptions>().for_each(|options| request.options.overlay(options));
-        request
+        with_call_options(request, ctx)
     }
 }

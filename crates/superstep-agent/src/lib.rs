@@ -6,6 +6,8 @@
 mod approval;
 mod call;
 mod chat;
+mod components;
+mod context;
 mod enveloped;
 mod react;
 mod tool;
@@ -13,6 +15,8 @@ mod tools;
 
 pub use call::{Middleware, Next};
 pub use chat::Chat;
+pub use components::{embedder, indexer, loader, model, retriever, template, transformer};
+pub use context::ToolContext;
 pub use react::TOOL_RESULTS;
 pub use tool::{Tool, ToolDef, ToolOutput, streaming_tool, tool};
 pub use tools::Tools;

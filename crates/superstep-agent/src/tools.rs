@@ -284,6 +284,7 @@ fn resolve_argument_aliases(tool: &ToolDef, call: &mut ToolCall) {
 }
 
 async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
+    ctx.note(crate::context::CALL_ID, call.id.clone());
     let errors_to_model = next.toolbox.errors_to_model;
     let told =
         |text: String| Ok(Answered { message: Message::tool_result(&call, text), value: None });

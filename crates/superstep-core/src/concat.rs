@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use serde::Deserialize;
 
-use crate::{Data, Error, ErrorKind, Json, Message, Result, Value};
+use crate::{AgenticMessage, Data, Error, ErrorKind, Json, Message, Result, Value};
 
 type Concat<T> = Arc<dyn Fn(Vec<T>) -> Result<T> + Send + Sync>;
 
@@ -41,6 +41,11 @@ pub fn concat<T: Data>(mut chunks: Vec<T>) -> Result<T> {
     if let Some(messages) = any.downcast_mut::<Vec<Message>>() {
         return Value::new(Message::concat(std::mem::take(messages))?).take();
     }
+    if let Some(messages) = any.downcast_mut::<Vec<Option<Message>>>() {
+        let whole = std::mem::take(messages).into_iter().collect::<Option<_>>();
+        let null = || Error::new(ErrorKind::Merge, "a chunk of a message is null");
+        return Value::new(Some(Message::concat(whole.ok_or_else(null)?)?)).take();
+    }
     if chunks.is_empty() {
         return Err(empty_stream());
     }
@@ -67,6 +72,10 @@ pub(crate) fn join_json(mut chunks: Vec<Json>) -> Result<Json> {
         Json::Object(_) if chunks.iter().all(is_message) => {
             let messages = chunks.iter().map(Message::deserialize);
             Value::new(Message::concat(messages.collect::<Result<_, _>>()?)?).take()
+        }
+        Json::Object(_) if chunks.iter().all(is_agentic) => {
+            let messages = chunks.iter().map(AgenticMessage::deserialize);
+            Value::new(AgenticMessage::concat(messages.collect::<Result<_, _>>()?)?).take()
         }
         Json::Object(_) => {
             let maps = chunks.into_iter().filter_map(|chunk| match chunk {
@@ -104,7 +113,7 @@ fn join_lists(chunks: Vec<Json>) -> Result<Json> {
     if lists.len() < 2 {
         return Ok(lists.pop().unwrap_or_default().into());
     }
-    if !lists.iter().flatten().all(|slot| slot.is_null() || is_message(slot)) {
+    if !lists.iter().flatten().all(|slot| slot.is_null() || is_message(slot) || is_agentic(slot)) {
         let advice = "a list came in several chunks; register a function that joins them";
         return Err(Error::new(ErrorKind::Merge, advice));
     }
@@ -121,4 +130,10 @@ fn is_message(chunk: &Json) -> bool {
         && chunk["content"].is_string()
         && chunk["tool_calls"].is_array()
         && Message::deserialize(chunk).is_ok()
+}
+
+fn is_agentic(chunk: &Json) -> bool {
+    chunk["role"].is_string()
+        && chunk["blocks"].is_array()
+        && AgenticMessage::deserialize(chunk).is_ok()
 }

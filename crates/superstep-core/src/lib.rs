@@ -4,7 +4,9 @@
 //! [`ChatModel`].
 
 mod address;
+mod agentic;
 mod callback;
+mod component;
 mod concat;
 mod document;
 mod error;
@@ -12,20 +14,29 @@ mod interrupt;
 mod message;
 mod model;
 pub mod schema;
+mod sparse;
 mod stream;
 mod tee;
+mod trace;
 mod value;
 
 pub use address::{Address, Segment};
+pub use agentic::{AgenticMessage, Block, Content, Exchange};
 pub use async_trait::async_trait;
 pub use callback::{Component, Handler, HandlerContext, RunInfo, Timing};
+pub use component::{
+    ChatTemplate, Embedder, Indexer, Loader, RetrieveOptions, Retriever, Transformer,
+};
 pub use concat::{concat, register_concat};
 pub use document::Document;
 pub use error::{Error, ErrorKind, Result};
 pub use interrupt::{Enclosing, Interrupt, Pause, Reason};
 pub use message::{Media, MediaSource, Message, Part, Role, ToolCall, Usage};
-pub use model::{ChatModel, ChatOptions, ChatRequest, ModelInfo, OutputFormat, ToolInfo};
+pub use model::{
+    AgenticModel, ChatModel, ChatOptions, ChatRequest, ModelInfo, OutputFormat, ToolInfo, WithTools,
+};
 pub use stream::{Sender, Sourced, Stream};
+pub use trace::TracingHandler;
 pub use value::{Data, Opaque, Payload, Value};
 
 /// Any JSON value: the type of a port whose shape is only known at run time.

@@ -1,5 +1,7 @@
 mod join;
 
+pub(crate) use join::agree;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;

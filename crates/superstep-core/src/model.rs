@@ -3,35 +3,80 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Message, Result, Stream};
+use crate::{AgenticMessage, Data, Json, Message, Result, Stream};
 
-/// A model that continues a conversation.
+/// A model that continues a conversation of `M`s: [`Message`]s unless it says otherwise.
 #[async_trait]
-pub trait ChatModel: Send + Sync + 'static {
+pub trait ChatModel<M: Data = Message>: Send + Sync + 'static {
     /// Names the model in traces.
     fn info(&self) -> ModelInfo;
 
     /// The reply, chunk by chunk.
-    async fn stream(&self, request: ChatRequest) -> Result<Stream<Message>>;
+    async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>>;
 
     /// The whole reply.
-    async fn generate(&self, request: ChatRequest) -> Result<Message> {
-        Message::concat(self.stream(request).await?.chunks().await?)
+    async fn generate(&self, request: ChatRequest<M>) -> Result<M> {
+        self.stream(request).await?.concat().await
+    }
+
+    /// A new model that offers these tools with every request that has none of its own.
+    /// To keep the original too, share it in an `Arc`.
+    fn with_tools(self, tools: Vec<ToolInfo>) -> WithTools<Self>
+    where
+        Self: Sized,
+    {
+        WithTools { model: self, tools }
+    }
+}
+
+/// A model that talks in content blocks. Implement `ChatModel<AgenticMessage>` to get it.
+pub trait AgenticModel: ChatModel<AgenticMessage> {}
+
+impl<T: ChatModel<AgenticMessage> + ?Sized> AgenticModel for T {}
+
+#[async_trait]
+impl<M: Data, T: ChatModel<M> + ?Sized> ChatModel<M> for Arc<T> {
+    fn info(&self) -> ModelInfo {
+        T::info(self)
+    }
+
+    async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>> {
+        T::stream(self, request).await
+    }
+
+    async fn generate(&self, request: ChatRequest<M>) -> Result<M> {
+        T::generate(self, request).await
+    }
+}
+
+/// A model with tools bound to it. See [`ChatModel::with_tools`].
+#[derive(Clone)]
+pub struct WithTools<T> {
+    model: T,
+    tools: Vec<ToolInfo>,
+}
+
+impl<T> WithTools<T> {
+    fn bind<M>(&self, mut request: ChatRequest<M>) -> ChatRequest<M> {
+        if request.tools.is_empty() {
+            request.tools.clone_from(&self.tools);
+        }
+        request
     }
 }
 
 #[async_trait]
-impl<M: ChatModel + ?Sized> ChatModel for Arc<M> {
+impl<M: Data, T: ChatModel<M>> ChatModel<M> for WithTools<T> {
     fn info(&self) -> ModelInfo {
-        M::info(self)
+        self.model.info()
     }
 
-    async fn stream(&self, request: ChatRequest) -> Result<Stream<Message>> {
-        M::stream(self, request).await
+    async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>> {
+        self.model.stream(self.bind(request)).await
     }
 
-    async fn generate(&self, request: ChatRequest) -> Result<Message> {
-        M::generate(self, request).await
+    async fn generate(&self, request: ChatRequest<M>) -> Result<M> {
+        self.model.generate(self.bind(request)).await
     }
 }
 

@@ -21,7 +21,7 @@ use crate::{Data, Error, Result, concat, tee};
 pub struct Stream<T>(BoxStream<'static, Result<T>>);
 
 /// An item of [`Stream::merge_named`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Sourced<T> {
     /// A chunk from the named source.
     Chunk(String, T),
@@ -118,6 +118,16 @@ impl<T: Data> Stream<T> {
     /// Reads every chunk and joins them into one value, by the rules of [`concat()`].
     pub async fn concat(self) -> Result<T> {
         concat(self.chunks().await?)
+    }
+}
+
+impl<T: Send + 'static> Stream<Sourced<T>> {
+    /// The chunks alone, without their sources' names and ends.
+    pub fn unnamed(self) -> Stream<T> {
+        self.filter_map(|item| match item {
+            Sourced::Chunk(_, chunk) => Ok(Some(chunk)),
+            Sourced::End(_) => Ok(None),
+        })
     }
 }
 

@@ -21,6 +21,7 @@ impl<T: Serialize + DeserializeOwned + Clone + Send + Sync + 'static> Data for T
 trait Erased: Any + Send + Sync {
     fn to_raw(&self) -> serde_json::Result<Box<RawValue>>;
     fn to_json(&self) -> serde_json::Result<Json>;
+    fn to_sparse(&self, wanted: &dyn Fn(&str) -> bool) -> Option<Json>;
 }
 
 impl<T: Data> Erased for T {
@@ -30,6 +31,10 @@ impl<T: Data> Erased for T {
 
     fn to_json(&self) -> serde_json::Result<Json> {
         serde_json::to_value(self)
+    }
+
+    fn to_sparse(&self, wanted: &dyn Fn(&str) -> bool) -> Option<Json> {
+        crate::sparse::sparse(self, wanted)
     }
 }
 
@@ -82,6 +87,11 @@ impl Value {
         Arc::get_mut(&mut self.data)
             .and_then(|data| (data as &mut dyn Any).downcast_mut())
             .ok_or_else(|| wrong_type::<T>("it is shared"))
+    }
+
+    /// The value as JSON in which only the `wanted` fields are sure to be filled in.
+    pub fn json_fields(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Arc<Json>> {
+        self.data.to_sparse(wanted).map_or_else(|| self.shared(), |json| Ok(Arc::new(json)))
     }
 
     /// The value as JSON text.

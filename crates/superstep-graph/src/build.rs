@@ -1,6 +1,7 @@
 //! Building a graph, checking it, and compiling it to a plan.
 
 mod branch;
+mod chain;
 mod check;
 mod check_inputs;
 mod draft;
@@ -12,6 +13,7 @@ mod shape;
 
 pub use branch::Branch;
 pub(crate) use branch::Decide;
+pub use chain::{Arms, Chain, Parallel};
 pub use check::{Problem, Severity};
 pub use draft::Mode;
 pub(crate) use draft::{END_INDEX, START_INDEX};

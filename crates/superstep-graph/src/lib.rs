@@ -11,13 +11,13 @@ mod run;
 mod state;
 
 pub use build::{
-    Branch, BranchShape, EdgeShape, Graph, Link, Mode, Node, NodeShape, Nothing, Problem, Severity,
-    Shape, Target,
+    Arms, Branch, BranchShape, Chain, EdgeShape, Graph, Link, Mode, Node, NodeShape, Nothing,
+    Parallel, Problem, Severity, Shape, Target,
 };
 pub use journal::{Effect, Live, MemoryStore, Operation, Store};
 pub use node::{
-    IntoNode, Modes, NodeDef, Retry, ask, ask_with, collect, delay, join, map, node, passthrough,
-    streaming, transform, try_map,
+    IntoNode, Modes, NodeDef, Retry, ask, ask_with, collect, delay, fan_in, join, map, node,
+    passthrough, streaming, transform, try_map,
 };
 pub use run::{
     Call, Control, Ctx, Outcome, Question, Report, Resume, Resumed, Runnable, Step, Waiting, Work,

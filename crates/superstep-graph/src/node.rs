@@ -5,7 +5,7 @@ mod def;
 mod lambda;
 mod wrap;
 
-pub use builtin::{ask, ask_with, delay, join, passthrough};
+pub use builtin::{ask, ask_with, delay, fan_in, join, passthrough};
 pub(crate) use def::{Body, Port, Spec, Takes};
 pub use def::{NodeDef, Retry};
 pub use lambda::{IntoNode, Modes, collect, map, node, streaming, transform, try_map};

@@ -28,12 +28,16 @@ pub use superstep_store::SqliteStore;
 
 /// What most programs need: `use superstep::prelude::*`.
 pub mod prelude {
-    pub use superstep_agent::{Chat, ToolDef, Tools, tool};
+    pub use superstep_agent::{Chat, ToolContext, ToolDef, Tools, tool};
     pub use superstep_connect::Connections;
+    #[cfg(feature = "http")]
+    pub use superstep_connect::Http;
+    #[cfg(feature = "sql")]
+    pub use superstep_connect::{Sql, SqlResult};
     pub use superstep_core::{ChatModel, Error, Json, Message, Result, Stream};
     pub use superstep_graph::{
-        Ctx, Effect, Graph, MemoryStore, Mode, NodeDef, Outcome, Question, Resume, Runnable, ask, field, join, map,
-        node, passthrough, streaming, transform, try_map,
+        Chain, Ctx, Effect, Graph, MemoryStore, Mode, NodeDef, Outcome, Parallel, Question, Resume,
+        Runnable, ask, field, join, map, node, passthrough, streaming, transform, try_map,
     };
     #[cfg(feature = "sqlite")]
     pub use superstep_store::SqliteStore;

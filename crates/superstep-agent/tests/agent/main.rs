@@ -1,1 +1,6 @@
 //! Model, tool and agent nodes, through their public interface.
+
+mod chat;
+mod components;
+mod support;
+mod tools;

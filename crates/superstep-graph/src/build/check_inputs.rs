@@ -10,7 +10,13 @@ use super::{Carries, Plan, PlanNode, Problem, Source};
 pub(super) fn check(plan: &Plan, problems: &mut Vec<Problem>) {
     let mut certainty = None;
     for (index, node) in plan.nodes.iter().enumerate() {
-        if node.spec.joins {
+        if node.spec.names_sources
+            && (node.mapped || node.spec.retry.is_some() || node.hooks.rewrite_input())
+        {
+            let message = "a fan-in takes its sources' streams as they are: no mappings, retry or handler before it";
+            problems.push(Problem::error(message).on_node(&node.key));
+        }
+        if node.spec.joins || node.spec.names_sources {
             continue;
         }
         if node.mapped {

@@ -47,7 +47,7 @@ pub type Target<T> = Node<T, Nothing>;
 pub enum Nothing {}
 
 impl<I, O> Node<I, O> {
-    fn cast<A, B>(self) -> Node<A, B> {
+    pub(super) fn cast<A, B>(self) -> Node<A, B> {
         Node { graph: self.graph, index: self.index, types: PhantomData }
     }
 
@@ -84,6 +84,14 @@ impl<I: Data, O: Data> Graph<I, O> {
     /// An empty Pregel graph with no state.
     pub fn new(name: impl Into<String>) -> Self {
         Self::empty(name.into(), None)
+    }
+
+    /// An empty workflow: a DAG whose nodes take their inputs field by field through
+    /// [`link`](Self::link), and whose branches only decide what runs.
+    pub fn workflow(name: impl Into<String>) -> Self {
+        let mut graph = Self::new(name);
+        graph.mode(Mode::Workflow);
+        graph
     }
 }
 
@@ -233,6 +241,12 @@ impl<I: Data, O: Data, S: Data> Graph<I, O, S> {
         let lines: Vec<String> = errors.iter().map(|problem| format!("\n- {problem}")).collect();
         let message = format!("graph `{}` does not compile:{}", self.draft.name, lines.concat());
         Err(Error::new(ErrorKind::Invalid, message))
+    }
+
+    /// For a chain, whose output type is only known at its last stage.
+    pub(super) fn with_output<B: Data>(mut self) -> Graph<I, B, S> {
+        self.draft.nodes[END_INDEX].spec = passthrough::<B>().spec;
+        Graph { draft: self.draft, id: self.id, types: PhantomData }
     }
 
     pub(super) fn id(&self) -> u32 {

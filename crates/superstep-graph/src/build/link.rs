@@ -54,7 +54,7 @@ impl<I: Data, O: Data, S: Data> Graph<I, O, S> {
     /// let mut graph = Graph::<Order, String>::new("greet");
     /// let (start, end) = (graph.start(), graph.end());
     /// let greet = graph.add("greet", map(|name: String| format!("Hello, {name}")));
-    /// graph.link(start, greet).map("", "custmer");
+    /// graph.link(start, greet).from("custmer");
     /// graph.edge(greet, end);
     /// assert!(graph.problems()[0].message.contains("did you mean `customer`?"));
     /// ```
@@ -115,6 +115,16 @@ impl<T> Link<'_, T> {
     pub fn map(self, to: impl Into<String>, from: impl Into<String>) -> Self {
         let from = Source::Path { path: from.into(), optional: false };
         self.edit(|edge| edge.mappings.push(Mapping { to: to.into(), from }))
+    }
+
+    /// Makes the source's value at this dotted path the target's whole input.
+    pub fn from(self, path: impl Into<String>) -> Self {
+        self.map("", path)
+    }
+
+    /// Puts the source's whole output at this dotted path of the target's input.
+    pub fn to(self, path: impl Into<String>) -> Self {
+        self.map(path, "")
     }
 
     /// Puts what `extract` makes of the source's whole output into the target's input at `to`.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use schemars::JsonSchema;
 use superstep_core::schema::Schema;
-use superstep_core::{Component, Data, Json, Result, Value};
+use superstep_core::{Component, Data, Json, Result, Sourced, Stream, Value};
 
 use super::{Body, NodeDef, Port, Spec, Takes, node};
 use crate::{Ctx, Question};
@@ -35,6 +35,16 @@ pub fn join<O: Data>() -> NodeDef<Json, O> {
     let mut def = super::map(|joined: O| joined).implementation("join");
     def.spec.joins = true;
     NodeDef::from_spec(def.spec)
+}
+
+/// A node that reads the streams which reach it together as one, knowing which node each chunk
+/// came from and when each of them has ended.
+pub fn fan_in<I: Data, O: Data>(
+    convert: impl Fn(Stream<Sourced<I>>) -> Stream<O> + Send + Sync + 'static,
+) -> NodeDef<I, O> {
+    let mut def = super::transform(convert).implementation("fan_in").cast();
+    def.spec.names_sources = true;
+    def
 }
 
 /// A node that interrupts the run with a question. The answer is its output.

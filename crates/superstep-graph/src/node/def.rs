@@ -38,6 +38,8 @@ pub(crate) struct Spec {
     pub(crate) timeout: Option<Duration>,
     /// Waits for every incoming edge and takes `{source: value}`.
     pub(crate) joins: bool,
+    /// Takes a stream of [`Sourced`](superstep_core::Sourced) chunks.
+    pub(crate) names_sources: bool,
     pub(crate) merge: Option<Merge>,
     /// The graphs that run inside this node.
     pub(crate) nested: Vec<Arc<Plan>>,
@@ -125,6 +127,7 @@ impl Spec {
             retry: None,
             timeout: None,
             joins: false,
+            names_sources: false,
             merge: None,
             nested: Vec::new(),
             options: Vec::new(),

@@ -52,7 +52,9 @@ impl<I: Data, O: Data> NodeDef<I, O> {
     /// Takes a map and gives the node the value at `key`. Chunks without it are dropped.
     pub fn input_key(self, key: impl Into<String>) -> NodeDef<Json, O> {
         let key: Arc<str> = key.into().into();
-        let schema = Schema::record([(&*key, &self.spec.input.schema, true)]);
+        let mut open = Schema::record([(&*key, &self.spec.input.schema, true)]).json().clone();
+        open["additionalProperties"] = true.into();
+        let schema = Schema::new(open).unwrap_or_default();
         let mut def: NodeDef<Json, O> = self.wrap(|inner| {
             let key = Arc::clone(&key);
             Body::new(inner.takes, move |input, ctx| match pick(input, &key) {

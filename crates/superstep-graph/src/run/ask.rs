@@ -112,10 +112,11 @@ impl Ctx {
             (Err(error), _) | (_, Err(error)) => return error.into(),
         };
         let around = Enclosing { address: self.address().clone(), info, saved };
-        inner
-            .interrupts_mut()
-            .iter_mut()
-            .for_each(|interrupt| interrupt.enclosing.push(around.clone()));
+        for interrupt in inner.interrupts_mut() {
+            // One that was parked still has what this work added last time.
+            interrupt.enclosing.retain(|earlier| earlier.address != around.address);
+            interrupt.enclosing.push(around.clone());
+        }
         inner
     }
 

@@ -17,7 +17,10 @@ use crate::flow::{Flow, if_empty};
 /// The input, when it is one edge's value as it is.
 pub(super) fn plain(node: &PlanNode, inputs: &mut Inputs, wants_value: bool) -> Option<Flow> {
     let [(_, only)] = inputs.as_slice() else { return None };
-    let needs_work = node.mapped || node.spec.joins || (wants_value && only.is_stream());
+    let needs_work = node.mapped
+        || node.spec.joins
+        || node.spec.names_sources
+        || (wants_value && only.is_stream());
     if needs_work { None } else { inputs.pop().map(|(_, only)| only) }
 }
 
@@ -30,6 +33,12 @@ pub(super) async fn assemble(
     let node = &plan.nodes[index];
     if let Some(only) = plain(node, &mut inputs, wants_value) {
         return Ok(only);
+    }
+    if node.spec.names_sources {
+        let name = |position: usize| plan.nodes[node.inputs[position].source].key.clone();
+        let sources =
+            inputs.into_iter().map(|(position, flow)| (name(position), flow.into_stream::<Json>()));
+        return Ok(Flow::stream(Stream::merge_named(sources)));
     }
     if !wants_value && can_stream(node, &inputs) {
         return merge_streams(plan, index, inputs).map(Flow::stream);

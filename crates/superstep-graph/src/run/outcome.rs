@@ -93,7 +93,9 @@ impl Report {
         let run_id = run_id.into();
         Ok(match result {
             Ok(Outcome::Completed(output)) => {
-                Self::Completed { run_id, output: serde_json::to_value(output)? }
+                let mut output = serde_json::to_value(output)?;
+                superstep_core::schema::shorten_whole_numbers(&mut output);
+                Self::Completed { run_id, output }
             }
             Ok(Outcome::Interrupted(interrupts)) => Self::Interrupted {
                 run_id,

@@ -59,6 +59,11 @@ impl Ctx {
         self.0.pending.lock().notes.get(key).cloned()
     }
 
+    /// What this work, or the nearest work around it, has noted under a key.
+    pub fn noted_around(&self, key: &str) -> Option<Value> {
+        self.outwards().find_map(|ctx| ctx.noted(key))
+    }
+
     pub(crate) fn note_value(&self, key: &str, value: Value) {
         self.0.pending.lock().notes.insert(key.to_owned(), value);
     }

@@ -1,0 +1,94 @@
+//! Components as nodes.
+
+use std::sync::Arc;
+
+use superstep_core::{
+    ChatModel, ChatOptions, ChatRequest, ChatTemplate, Component, Data, Document, Embedder,
+    Indexer, Json, Loader, Result, RetrieveOptions, Retriever, Transformer,
+};
+use superstep_graph::{Ctx, IntoNode, Modes, NodeDef, node, try_map};
+
+/// A node that sends its input to a model as it is, in either message model. It reads
+/// [`ChatOptions`]. For instructions, prompts, structured output or tools that run, use [`Chat`](crate::Chat).
+pub fn model<M: Data, T: ChatModel<M>>(model: T) -> NodeDef<Vec<M>, M> {
+    let (provider, whole) = (model.info().provider, Arc::new(model));
+    let chunked = Arc::clone(&whole);
+    let modes = Modes::new().invoke(move |messages, ctx| {
+        let model = Arc::clone(&whole);
+        async move { model.generate(with_call_options(ChatRequest::new(messages), &ctx)).await }
+    });
+    let modes = modes.stream(move |messages, ctx| {
+        let model = Arc::clone(&chunked);
+        async move { model.stream(with_call_options(ChatRequest::new(messages), &ctx)).await }
+    });
+    modes.into_node().component(Component::Model, provider).accepts::<ChatOptions>()
+}
+
+pub(crate) fn with_call_options<M>(mut request: ChatRequest<M>, ctx: &Ctx) -> ChatRequest<M> {
+    ctx.options::<ChatOptions>().for_each(|options| request.options.overlay(options));
+    request
+}
+
+/// A node that fills a template with the fields of its input.
+pub fn template<M: Data>(template: impl ChatTemplate<M>) -> NodeDef<Json, Vec<M>> {
+    try_map(move |variables, _| template.format(&variables)).component(Component::Template, "")
+}
+
+/// A node that finds the documents for a query. It reads [`RetrieveOptions`].
+pub fn retriever(retriever: impl Retriever) -> NodeDef<String, Vec<Document>> {
+    let node = component(Component::Retriever, retriever, |retriever, query, ctx| async move {
+        let options =
+            ctx.options::<RetrieveOptions>().fold(RetrieveOptions::default(), |earlier, later| {
+                RetrieveOptions {
+                    top_k: later.top_k.or(earlier.top_k),
+                    min_score: later.min_score.or(earlier.min_score),
+                }
+            });
+        retriever.retrieve(query, options).await
+    });
+    node.accepts::<RetrieveOptions>()
+}
+
+/// A node that stores documents and gives their ids.
+pub fn indexer(indexer: impl Indexer) -> NodeDef<Vec<Document>, Vec<String>> {
+    component(Component::Indexer, indexer, |indexer, documents, _| async move {
+        indexer.index(documents).await
+    })
+}
+
+/// A node that turns texts into vectors.
+pub fn embedder(embedder: impl Embedder) -> NodeDef<Vec<String>, Vec<Vec<f32>>> {
+    component(Component::Embedder, embedder, |embedder, texts, _| async move {
+        embedder.embed(texts).await
+    })
+}
+
+/// A node that reads the documents at a path or URI.
+pub fn loader(loader: impl Loader) -> NodeDef<String, Vec<Document>> {
+    component(
+        Component::Loader,
+        loader,
+        |loader, source, _| async move { loader.load(source).await },
+    )
+}
+
+/// A node that splits, filters or reorders documents.
+pub fn transformer(transformer: impl Transformer) -> NodeDef<Vec<Document>, Vec<Document>> {
+    component(Component::Transformer, transformer, |it, documents, _| async move {
+        it.transform(documents).await
+    })
+}
+
+fn component<T: Send + Sync + 'static, I: Data, O: Data, Fut>(
+    kind: Component,
+    component: T,
+    call: fn(Arc<T>, I, Ctx) -> Fut,
+) -> NodeDef<I, O>
+where
+    Fut: Future<Output = Result<O>> + Send + 'static,
+{
+    let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
+    let component = Arc::new(component);
+    node(move |input: I, ctx: Ctx| call(Arc::clone(&component), input, ctx))
+        .component(kind, path.rsplit("::").next().unwrap_or_default())
+}

@@ -1,0 +1,8 @@
+use superstep_graph::*;
+
+#[derive(Clone)]
+struct Order;
+
+fn main() {
+    let _ = map(|_: u32| Order);
+}
