@@ -5,12 +5,12 @@
 
 // With only some features on, parts of what they share go unused.
 #![cfg_attr(
-    not(all(feature = "http", feature = "openai", feature = "scripted", feature = "sql")),
+    not(all(feature = "http", feature = "models", feature = "scripted", feature = "sql")),
     allow(dead_code)
 )]
 
 mod address;
-#[cfg(any(feature = "http", feature = "openai"))]
+#[cfg(any(feature = "http", feature = "models"))]
 mod client;
 mod connections;
 #[cfg(any(feature = "http", feature = "sql"))]
@@ -19,8 +19,8 @@ mod effect;
 mod expr;
 #[cfg(feature = "http")]
 mod http;
-#[cfg(feature = "openai")]
-mod openai;
+#[cfg(feature = "models")]
+mod models;
 mod problem;
 #[cfg(feature = "scripted")]
 mod scripted;
@@ -31,11 +31,11 @@ mod sql;
 
 #[cfg(feature = "http")]
 pub use self::http::Http;
-pub use connections::{ConfigError, ConnectionInfo, ConnectionKind, Connections};
+pub use connections::*;
 #[cfg(feature = "expr")]
 pub use expr::{Expr, Fields, Reads, Scope, SyntaxError, Template, UrlTemplate};
-#[cfg(feature = "openai")]
-pub use openai::OpenAi;
+#[cfg(feature = "models")]
+pub use models::*;
 pub use problem::FieldProblem;
 pub use secret::Secret;
 #[cfg(feature = "sql")]

@@ -51,7 +51,7 @@ impl Scrubber {
 
     /// Scrubs the next piece of a stream. What might be the start of a secret stays in `held`,
     /// which the caller passes again, and passes to [`text`](Self::text) when the stream ends.
-    #[cfg(feature = "openai")]
+    #[cfg(feature = "models")]
     pub(crate) fn piece(&self, held: &mut String, piece: &str) -> String {
         held.push_str(piece);
         let (mut ready, mut rest) = (String::new(), held.as_str());

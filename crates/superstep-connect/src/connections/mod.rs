@@ -68,7 +68,7 @@ impl Connections {
     /// The model of that name.
     pub fn model(&self, name: &str) -> Result<Arc<dyn ChatModel>> {
         match self.entry("models", &self.content.models, name)? {
-            #[cfg(feature = "openai")]
+            #[cfg(feature = "models")]
             Model::OpenAi { model, base_url, api_key, schema_with_tools } => {
                 Ok(Arc::new(crate::OpenAi {
                     base_url: base_url.clone(),
@@ -81,8 +81,8 @@ impl Connections {
             Model::Scripted { rules, delay_ms } => {
                 Ok(Arc::new(crate::scripted::Scripted::new(name, rules.clone(), *delay_ms)))
             }
-            #[cfg(not(feature = "openai"))]
-            Model::OpenAi { .. } => Err(needs_feature("openai")),
+            #[cfg(not(feature = "models"))]
+            Model::OpenAi { .. } => Err(needs_feature("models")),
             #[cfg(not(feature = "scripted"))]
             Model::Scripted { .. } => Err(needs_feature("scripted")),
         }
@@ -136,7 +136,7 @@ fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
-#[cfg(not(all(feature = "keychain", feature = "openai", feature = "scripted")))]
+#[cfg(not(all(feature = "keychain", feature = "models", feature = "scripted")))]
 pub(crate) fn needs_feature(feature: &str) -> Error {
     let message = format!("this program was built without the cargo feature `{feature}`");
     Error::new(ErrorKind::Connection, message)
