@@ -1,0 +1,13 @@
+// `npm run lint`: formatting, lints and types, for Rust and TypeScript.
+import { cargo, setUp } from "./set-up.js";
+import { run, say } from "./shell.js";
+
+setUp({ testing: false });
+
+say("Biome and tsc");
+run("npx", ["biome", "ci", "--error-on-warnings", "."]);
+run("npx", ["tsc", "--project", "ui"]);
+
+say("rustfmt and clippy");
+run("cargo", ["fmt", "--all", "--check"]);
+cargo("clippy", "--all-targets", "--", "--deny", "warnings");

@@ -1,0 +1,83 @@
+import { FileWarning, FolderOpen, Plus, Workflow } from "lucide-react";
+import { Button } from "../controls/Button";
+import { Callout } from "../controls/Callout";
+import { Empty } from "../controls/Empty";
+import { resolveConflict, useCurrentGraph } from "../editor/store";
+import { useDrawing } from "../editor/useDrawing";
+import { closeRun } from "../run/store";
+import { currentFile, currentPath, useFocus } from "../shell/focus";
+import { chooseFolder } from "../workspace/actions";
+import { askForNewGraph } from "../workspace/GraphList";
+import { useWorkspace } from "../workspace/store";
+import { Canvas } from "./Canvas";
+
+/** The canvas, with whatever must be said above it or in its place. */
+export function Stage() {
+  const view = useCurrentGraph();
+  const { outline, problems, editable } = useDrawing();
+  const place = useFocus((state) => `${currentFile(state)} ${currentPath(state)}`);
+  return (
+    <main className="stage">
+      {view?.conflict && (
+        <Callout
+          tone="warning"
+          actions={
+            <>
+              <Button onClick={() => resolveConflict("disk")}>Load from disk</Button>
+              <Button onClick={() => resolveConflict("mine")}>Keep mine</Button>
+            </>
+          }
+        >
+          {view.file} changed on disk while you had unsaved edits.
+        </Callout>
+      )}
+      {outline && !editable && (
+        <Callout
+          tone="note"
+          actions={view && <Button onClick={closeRun}>Edit the current one</Button>}
+        >
+          This is the version of the graph that the run used.
+        </Callout>
+      )}
+      <div className="scroll">
+        {outline ? (
+          <Canvas key={place} {...{ outline, problems, editable }} />
+        ) : view ? (
+          <Empty icon={FileWarning}>
+            <p>{view.file} cannot be read, and is left untouched. It reloads once it is fixed.</p>
+            {problems.map(({ line, message }) => (
+              <p key={message} className="mono prose">
+                {line && `line ${line}: `}
+                {message}
+              </p>
+            ))}
+          </Empty>
+        ) : (
+          <NoGraph />
+        )}
+      </div>
+    </main>
+  );
+}
+
+function NoGraph() {
+  const workspace = useWorkspace((state) => state.workspace);
+  if (!workspace) return null;
+  return (
+    <Empty icon={Workflow}>
+      <p>
+        {workspace.graphs.length > 0
+          ? "Choose a graph on the left."
+          : "This folder has no graphs yet."}
+      </p>
+      <div className="actions">
+        <Button look="primary" icon={Plus} onClick={askForNewGraph}>
+          New graph
+        </Button>
+        <Button icon={FolderOpen} onClick={chooseFolder}>
+          Open folder
+        </Button>
+      </div>
+    </Empty>
+  );
+}

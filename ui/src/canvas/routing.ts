@@ -1,0 +1,182 @@
+// Square-cornered wires that leave and enter a card on whichever side suits, and go around others.
+import type { XYPosition as Point, Rect } from "@xyflow/react";
+
+export type Link = { id: string; source: string; target: string; labelled: boolean };
+export type Route = Point[];
+
+const STUB = 16;
+const CORNER = 9;
+const COST = { bend: 36, sharedTrunk: 90, overlap: 600, throughCard: 5000 };
+
+const SIDES: Point[] = [
+  { x: 1, y: 0 },
+  { x: 0, y: 1 },
+  { x: -1, y: 0 },
+  { x: 0, y: -1 },
+];
+
+const distance = (a: Point, b: Point) => Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
+const right = (rect: Rect) => rect.x + rect.width;
+const bottom = (rect: Rect) => rect.y + rect.height;
+
+function around(points: Point[], margin: number): Rect {
+  const xs = points.map(({ x }) => x);
+  const ys = points.map(({ y }) => y);
+  const x = Math.min(...xs) - margin;
+  const y = Math.min(...ys) - margin;
+  return { x, y, width: Math.max(...xs) + margin - x, height: Math.max(...ys) + margin - y };
+}
+
+const corners = (rect: Rect) => [rect, { x: right(rect), y: bottom(rect) }];
+const meet = (a: Rect, b: Rect) =>
+  a.x < right(b) && b.x < right(a) && a.y < bottom(b) && b.y < bottom(a);
+
+function segments(route: Route): [Point, Point][] {
+  return route.slice(1).map((to, index) => [route[index] as Point, to]);
+}
+
+export function crosses(route: Route, card: Rect): boolean {
+  return segments(route).some((segment) => meet(around(segment, 0), card));
+}
+
+function port(card: Rect, side: Point, out: number): Point {
+  return {
+    x: card.x + card.width / 2 + side.x * (card.width / 2 + out),
+    y: card.y + card.height / 2 + side.y * (card.height / 2 + out),
+  };
+}
+
+/** Drops the points at which a route does not turn. */
+function simplify(points: Point[]): Route {
+  const route: Route = [];
+  for (const point of points) {
+    const [a, b] = [route.at(-2), route.at(-1)];
+    if (a && b && ((a.x === b.x && b.x === point.x) || (a.y === b.y && b.y === point.y)))
+      route.pop();
+    route.push(point);
+  }
+  return route;
+}
+
+/** The straight wire between cards that face each other, even a little out of line. */
+function straight(from: Rect, to: Rect): Route | undefined {
+  const [left, far] = [Math.max(from.x, to.x), Math.min(right(from), right(to))];
+  const [top, low] = [Math.max(from.y, to.y), Math.min(bottom(from), bottom(to))];
+  const ends = (a: number, b: number, forward: boolean) => (forward ? [a, b] : [b, a]);
+  if (low - top >= 2 * CORNER && far < left) {
+    return ends(far, left, from.x < to.x).map((x) => ({ x, y: (top + low) / 2 }));
+  }
+  if (far - left >= 2 * CORNER && low < top) {
+    return ends(low, top, from.y < to.y).map((y) => ({ x: (left + far) / 2, y }));
+  }
+  return undefined;
+}
+
+function* candidates(from: Rect, to: Rect, cards: Rect[]): Generator<Route> {
+  const direct = straight(from, to);
+  if (direct) yield direct;
+  const outside = around(cards.flatMap(corners), STUB);
+  for (const exit of SIDES) {
+    for (const entry of SIDES) {
+      if (from === to && exit === entry) continue;
+      const [a, b] = [port(from, exit, STUB), port(to, entry, STUB)];
+      const through = (...middle: Point[]) =>
+        simplify([port(from, exit, 0), a, ...middle, b, port(to, entry, 0)]);
+      for (const x of [(a.x + b.x) / 2, a.x, b.x, outside.x, right(outside)]) {
+        yield through({ x, y: a.y }, { x, y: b.y });
+      }
+      for (const y of [(a.y + b.y) / 2, a.y, b.y, outside.y, bottom(outside)]) {
+        yield through({ x: a.x, y }, { x: b.x, y });
+      }
+    }
+  }
+}
+
+/** Something already drawn, and what it costs to run along it. */
+type Track = { area: Rect; cost: number };
+
+export function route(
+  from: Rect,
+  to: Rect,
+  cards: Rect[] = [from, to],
+  tracks: Track[] = [],
+): Route {
+  let best = { cost: Number.POSITIVE_INFINITY, route: [] as Route };
+  for (const candidate of candidates(from, to, cards)) {
+    const parts = segments(candidate);
+    let cost = parts.reduce((sum, [a, b]) => sum + distance(a, b) + COST.bend, 0);
+    if (cost >= best.cost) continue;
+    for (const part of parts) {
+      const area = around(part, 0);
+      const flat = area.height === 0;
+      for (const card of cards) if (meet(area, card)) cost += COST.throughCard;
+      for (const track of tracks) {
+        const parallel = flat === track.area.width > track.area.height;
+        if (parallel && meet(area, track.area)) cost += track.cost;
+      }
+    }
+    if (cost < best.cost) best = { cost, route: candidate };
+  }
+  return best.route;
+}
+
+/** Routes every link. Short ones choose first, so neighbours get the straight wires. */
+export function routeAll(cards: Map<string, Rect>, links: Link[]): Map<string, Route> {
+  const everyCard = [...cards.values()];
+  const placed = links.flatMap((link) => {
+    const [from, to] = [cards.get(link.source), cards.get(link.target)];
+    return from && to ? [{ link, from, to }] : [];
+  });
+  placed.sort((a, b) => distance(a.from, a.to) - distance(b.from, b.to));
+
+  const routes = new Map<string, Route>();
+  const drawn: { link: Link; area: Rect }[] = [];
+  for (const { link, from, to } of placed) {
+    const region = around([...corners(from), ...corners(to)], 2 * STUB);
+    const tracks = drawn
+      .filter(({ area }) => meet(area, region))
+      .map(({ link: other, area }) => ({ area, cost: sharingCost(link, other) }));
+    const nearby = everyCard.filter((card) => meet(card, region));
+    const found = route(from, to, nearby, tracks);
+    routes.set(link.id, found);
+    for (const part of segments(found)) drawn.push({ link, area: around(part, 3) });
+  }
+  return routes;
+}
+
+/** Wires may merge into one target or fan out of one source; any other overlap would mislead. */
+function sharingCost(a: Link, b: Link): number {
+  if (a.source !== b.source && a.target !== b.target) return COST.overlap;
+  if (a.source === b.source && a.target === b.target) return COST.overlap;
+  return a.labelled || b.labelled ? COST.sharedTrunk : 0;
+}
+
+export function svgPath(points: Route): string {
+  const toward = (from: Point, to: Point) => {
+    const share = Math.min(0.5, CORNER / (distance(from, to) || 1));
+    return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
+  };
+  return points
+    .map((point, index) => {
+      const [before, after] = [points[index - 1], points[index + 1]];
+      const here = `${point.x} ${point.y}`;
+      if (!before) return `M${here}`;
+      return after ? `L${toward(point, before)}Q${here} ${toward(point, after)}` : `L${here}`;
+    })
+    .join("");
+}
+
+/** Where a wire's label goes: on the stretch with the most room, and no wider than that room. */
+export function labelPlace(points: Route): Point & { width: number } {
+  const places = segments(points).map(([a, b]) => {
+    const length = distance(a, b);
+    const flat = a.y === b.y;
+    return {
+      x: (a.x + b.x) / 2,
+      y: (a.y + b.y) / 2,
+      width: flat ? Math.min(220, Math.max(44, length - 22)) : 200,
+      room: flat ? length / 3 : length,
+    };
+  });
+  return places.sort((a, b) => b.room - a.room)[0] ?? { x: 0, y: 0, width: 0 };
+}

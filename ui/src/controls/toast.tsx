@@ -1,0 +1,35 @@
+import { X } from "lucide-react";
+import { useEffect } from "react";
+import { create } from "zustand";
+import { IconButton } from "./Button";
+import { Callout } from "./Callout";
+
+type Toast = { tone: "error" | "done"; message: string };
+
+const useToast = create<{ toast: Toast | null }>(() => ({ toast: null }));
+
+export const showToast = (toast: Toast) => useToast.setState({ toast });
+export const dismissToast = () => useToast.setState({ toast: null });
+
+export function ToastHost() {
+  const toast = useToast((state) => state.toast);
+  useEffect(() => {
+    // An error stays until it has been read.
+    if (toast?.tone !== "done") return;
+    const timer = setTimeout(dismissToast, 3000);
+    return () => clearTimeout(timer);
+  }, [toast]);
+  if (!toast) return null;
+  return (
+    <div className="toast">
+      <Callout
+        tone={toast.tone}
+        actions={
+          <IconButton icon={X} label="Dismiss" style={{ margin: -4 }} onClick={dismissToast} />
+        }
+      >
+        {toast.message}
+      </Callout>
+    </div>
+  );
+}

@@ -1,0 +1,28 @@
+import { useMemo } from "react";
+import type { Outline, Problem } from "../bindings";
+import { useRun } from "../run/store";
+import { currentPath, useFocus } from "../shell/focus";
+import { useCurrentGraph } from "./store";
+
+export type Drawing = { outline: Outline | null; problems: Problem[]; editable: boolean };
+
+/** What a graph does, leaving out where its nodes are drawn. */
+function behaviour({ nodes, edges, branches, types, mode }: Outline) {
+  const settings = nodes.map(({ name, kind, config }) => [name, kind, config]);
+  return JSON.stringify([settings, edges, branches, types, mode]);
+}
+
+/** The graph on the canvas: the open document, unless the open run used another version of it. */
+export function useDrawing(): Drawing {
+  const view = useCurrentGraph();
+  const path = useFocus(currentPath);
+  const pinned = useRun((run) => run.outlines[path]);
+  return useMemo(() => {
+    const outline = view?.outline ?? null;
+    if (pinned && !(outline && behaviour(outline) === behaviour(pinned))) {
+      return { outline: pinned, problems: [], editable: false };
+    }
+    const problems = view?.problems.filter(({ file }) => file === view.file) ?? [];
+    return { outline, problems, editable: outline !== null };
+  }, [view, pinned]);
+}

@@ -1,0 +1,66 @@
+import { useState } from "react";
+import { CodeEditor, type Language } from "../controls/CodeEditor";
+
+type Props = {
+  label: string;
+  value: string;
+  /** With a language the field is a code editor of as many lines as it needs. */
+  language?: Language;
+  placeholder?: string;
+  onCommit: (text: string) => void;
+};
+
+/** Text that is handed over on Enter or on leaving the field, so that one edit is one undo step. */
+export function TextField({ label, value, language, placeholder, onCommit }: Props) {
+  // A committed draft stays in view until the value answers: a refused edit loses no typing.
+  const [draft, setDraft] = useState<{ text: string; committed: boolean }>();
+  const [seen, setSeen] = useState(value);
+  if (seen !== value) {
+    setSeen(value);
+    if (draft?.committed) setDraft(undefined);
+  }
+
+  const text = draft?.text ?? value;
+  const type = (typed: string) => setDraft({ text: typed, committed: false });
+  function commit() {
+    if (!draft || draft.committed) return;
+    setDraft(text === value ? undefined : { text, committed: true });
+    if (text !== value) onCommit(text);
+  }
+
+  // An <input> would drop the line breaks of a value that has some.
+  if (language || value.includes("\n")) {
+    return (
+      <CodeEditor
+        label={label}
+        language={language ?? "text"}
+        value={text}
+        onChange={type}
+        onBlur={commit}
+      />
+    );
+  }
+  return (
+    <input
+      className="input"
+      aria-label={label}
+      placeholder={placeholder}
+      spellCheck={false}
+      value={text}
+      onChange={(event) => type(event.target.value)}
+      onBlur={commit}
+      onKeyDown={({ key }) => {
+        if (key === "Enter") commit();
+        if (key === "Escape") setDraft(undefined);
+      }}
+    />
+  );
+}
+
+/** Hands over whatever is being typed, before a shortcut acts on it. */
+export function commitTyping() {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLElement)) return;
+  field.blur();
+  field.focus();
+}

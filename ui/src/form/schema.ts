@@ -1,0 +1,71 @@
+// Reads a JSON Schema to choose a control. Whether a value is valid is for Rust to say.
+import { asList, asObject, asText, isObject, type Json, type JsonObject } from "../json/json";
+
+export type Property = { name: string; schema: JsonObject; required: boolean };
+
+export type Shape =
+  | { is: "text"; editor?: string }
+  | { is: "number" }
+  | { is: "choice"; options: Json[] }
+  | { is: "record"; properties: Property[] }
+  | { is: "list"; item: JsonObject }
+  | { is: "map"; value: JsonObject }
+  | { is: "json" };
+
+const alternatives = (schema: JsonObject) => asList(schema.anyOf ?? schema.oneOf).map(asObject);
+
+/** Follows references and looks through "this or null". */
+export function resolve(schema: JsonObject, root: JsonObject, depth = 0): JsonObject {
+  if (depth > 16) return {};
+  const { $ref, ...rest } = schema;
+  if (typeof $ref === "string") {
+    const steps = $ref.split("/").slice(1);
+    const target = steps.reduce((at, step) => asObject(at[decodeURIComponent(step)]), root);
+    return { ...resolve(target, root, depth + 1), ...rest };
+  }
+  const [only, ...others] = alternatives(schema).filter((option) => option.type !== "null");
+  if (!only || others.length > 0) return schema;
+  return { ...resolve(only, root, depth + 1), ...rest, anyOf: undefined, oneOf: undefined };
+}
+
+export function shapeOf(schema: JsonObject): Shape {
+  const options = optionsOf(schema);
+  if (options.length > 0) return { is: "choice", options };
+  const editor = asText(schema["x-editor"]) ?? (schema["x-multiline"] ? "lines" : undefined);
+  const types = [schema.type].flat().filter((type) => type !== "null");
+  const type = types.length === 1 ? types[0] : undefined;
+  if (type === "string" || editor) return { is: "text", editor };
+  if (type === "integer" || type === "number") return { is: "number" };
+  if (type === "boolean") return { is: "choice", options: [true, false] };
+  if (type === "array" && isObject(schema.items)) return { is: "list", item: schema.items };
+  if (isObject(schema.properties)) return { is: "record", properties: propertiesOf(schema) };
+  if (type === "object" && schema.additionalProperties !== false) {
+    return { is: "map", value: asObject(schema.additionalProperties) };
+  }
+  return { is: "json" };
+}
+
+function optionsOf(schema: JsonObject): Json[] {
+  const listed = (one: JsonObject) => (one.const === undefined ? asList(one.enum) : [one.const]);
+  const choices = alternatives(schema).filter((option) => option.type !== "null");
+  const lists = (choices.length > 0 ? choices : [schema]).map(listed);
+  return lists.every((list) => list.length > 0) ? lists.flat().filter((v) => v !== null) : [];
+}
+
+export function propertiesOf(schema: JsonObject): Property[] {
+  const required = asList(schema.required);
+  return Object.entries(asObject(schema.properties)).map(([name, inner]) => ({
+    name,
+    schema: asObject(inner),
+    required: required.includes(name),
+  }));
+}
+
+/** What a new list item or map entry starts as. */
+export function blank(shape: Shape): Json {
+  if (shape.is === "text") return "";
+  if (shape.is === "number") return 0;
+  if (shape.is === "list") return [];
+  if (shape.is === "choice") return shape.options[0] ?? null;
+  return shape.is === "json" ? null : {};
+}

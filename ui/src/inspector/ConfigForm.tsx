@@ -1,0 +1,64 @@
+import { useMemo } from "react";
+import type { Outline, Problem } from "../bindings";
+import { Callout } from "../controls/Callout";
+import { FormScope, Properties } from "../form/SchemaField";
+import type { Property } from "../form/schema";
+import type { Json, JsonObject } from "../json/json";
+import { currentFile, useFocus } from "../shell/focus";
+import { useWorkspace } from "../workspace/store";
+
+export type SettingsProps = { outline: Outline; problems: Problem[] };
+
+/** Whether a problem is about a field or something inside it. */
+export const concerns = ({ field }: Problem, name: string) => field?.split(/[.[]/)[0] === name;
+
+/** The path to `file` from the folder that holds `from`. */
+function relativePath(from: string, file: string): string {
+  const [folders, target] = [from.split("/").slice(0, -1), file.split("/")];
+  while (folders.length > 0 && folders[0] === target[0]) {
+    folders.shift();
+    target.shift();
+  }
+  return [...folders.map(() => ".."), ...target].join("/");
+}
+
+type Props = SettingsProps & {
+  root: JsonObject;
+  properties: Property[];
+  value: JsonObject;
+  onChange: (name: string, value: Json | undefined) => void;
+};
+
+/** Settings of the graph file, with the workspace's names on offer and problems under their fields. */
+export function ConfigForm({ outline, problems, root, ...form }: Props) {
+  const workspace = useWorkspace((state) => state.workspace);
+  const file = useFocus(currentFile) ?? "";
+  const scope = useMemo(() => {
+    const named = (section: string) =>
+      workspace?.connections.filter((one) => one.section === section).map(({ name }) => name) ?? [];
+    const others = workspace?.graphs.filter((graph) => graph.file !== file) ?? [];
+    const names = {
+      type: [...outline.type_names, ...outline.type_names.map((name) => `${name}[]`)],
+      graph: others.map((graph) => relativePath(file, graph.file)),
+      model: named("models"),
+      http: named("http"),
+      database: named("databases"),
+    };
+    return { root, names };
+  }, [root, outline, workspace, file]);
+  const errorsOf = (name: string) =>
+    problems.filter((one) => concerns(one, name)).map(({ message }) => message);
+  return (
+    <FormScope value={scope}>
+      <Properties {...form} errorsOf={errorsOf} />
+    </FormScope>
+  );
+}
+
+export function ProblemNotes({ problems }: { problems: Problem[] }) {
+  return problems.map(({ severity, message, field }) => (
+    <Callout key={`${field} ${message}`} tone={severity}>
+      {message}
+    </Callout>
+  ));
+}

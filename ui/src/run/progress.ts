@@ -1,0 +1,45 @@
+import { wireId } from "../canvas/wires";
+import type { Status } from "../controls/Status";
+import type { RunRecord } from "./record";
+
+export type NodeProgress = { status: Status; visits: number; span?: number; duration?: number };
+export type Progress = { nodes: Map<string, NodeProgress>; taken: Set<string> };
+
+/** How far the graph at `path` has got, now or as of an earlier step. */
+export function progressOf(
+  { head, spans, steps }: Pick<RunRecord, "head" | "spans" | "steps">,
+  path: string,
+  asOf: number | null,
+): Progress {
+  const nodes = new Map<string, NodeProgress>();
+  const taken = new Set<string>();
+  const prefix = path && `${path}/`;
+  const nameOf = (node: string) =>
+    node.startsWith(prefix) ? node.slice(prefix.length) : undefined;
+  function mark(name: string | undefined, status: Status) {
+    if (name) nodes.set(name, { visits: 0, ...nodes.get(name), status });
+  }
+
+  const settled = steps.filter((step) => step.graph === path && step.id <= (asOf ?? step.id));
+  for (const step of settled) {
+    for (const { from, to } of step.routes) taken.add(wireId(from, to));
+    for (const name of step.skipped) mark(name, "skipped");
+  }
+  for (const span of spans) {
+    const name = span.kind === "node" ? nameOf(span.path) : undefined;
+    if (!name || (asOf !== null && (span.step === null || span.step > asOf))) continue;
+    const visits = (nodes.get(name)?.visits ?? 0) + 1;
+    const duration = span.duration_ms ?? undefined;
+    nodes.set(name, { status: span.status, visits, span: span.id, duration });
+  }
+
+  if (asOf !== null) {
+    for (const { to } of settled.at(-1)?.routes ?? []) mark(to, "queued");
+  } else if (head && head.status !== "running") {
+    for (const name of head.next.map(nameOf)) {
+      const unfinished = ["waiting", "failed"].includes(nodes.get(name ?? "")?.status ?? "");
+      if (!unfinished) mark(name, "queued");
+    }
+  }
+  return { nodes, taken };
+}

@@ -1,0 +1,53 @@
+// The open run. A live run and a stored one arrive the same way, as updates from Rust.
+import { Channel } from "@tauri-apps/api/core";
+import { create } from "zustand";
+import { commands, type Outline, type RunUpdate } from "../bindings";
+import { focus } from "../shell/focus";
+import { applyUpdate, NO_RECORD, type RunRecord } from "./record";
+
+type State = RunRecord & {
+  id: string | null;
+  /** The run's own copies of its graphs, by node path, fetched as they are entered. */
+  outlines: Record<string, Outline | null>;
+};
+
+const NO_RUN: State = { ...NO_RECORD, id: null, outlines: {} };
+
+export const useRun = create<State>(() => NO_RUN);
+
+let watching: Channel<RunUpdate> | undefined;
+
+export function closeRun() {
+  if (!watching) return;
+  watching = undefined;
+  useRun.setState(NO_RUN);
+  focus(({ inspector }) => ({
+    span: null,
+    step: null,
+    inspector: inspector === "Data" ? "Settings" : inspector,
+  }));
+}
+
+export async function watchRun(id: string) {
+  closeRun();
+  const channel = new Channel<RunUpdate>((update) => {
+    if (channel !== watching) return;
+    const wasWaiting = useRun.getState().head?.status === "waiting";
+    useRun.setState((record) => applyUpdate(record, update));
+    if (update.head.status === "waiting" && !wasWaiting) focus({ inspector: "Run" });
+  });
+  watching = channel;
+  useRun.setState({ id });
+  await commands.watchRun(id, channel);
+  await pinnedOutline("");
+}
+
+export async function pinnedOutline(path: string): Promise<Outline | null> {
+  const { id, outlines } = useRun.getState();
+  if (id === null) return null;
+  const outline = outlines[path] ?? (await commands.runGraph(id, path));
+  useRun.setState((run) =>
+    run.id === id ? { outlines: { ...run.outlines, [path]: outline } } : {},
+  );
+  return outline;
+}

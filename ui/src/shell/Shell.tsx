@@ -1,0 +1,53 @@
+import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panels";
+import { Stage } from "../canvas/Stage";
+import { DialogHost } from "../controls/dialog";
+import { ToastHost } from "../controls/toast";
+import { Timeline } from "../debugger/Timeline";
+import { Inspector } from "../inspector/Inspector";
+import { Sidebar } from "../workspace/Sidebar";
+import { BottomPanel } from "./BottomPanel";
+import { Toolbar } from "./Toolbar";
+
+const SIDE = { collapsible: true, groupResizeBehavior: "preserve-pixel-size" } as const;
+
+function useRemembered(id: string) {
+  const { defaultLayout, onLayoutChanged } = useDefaultLayout({
+    id,
+    onlySaveAfterUserInteractions: true,
+  });
+  return { id, defaultLayout, onLayoutChanged };
+}
+
+export function Shell() {
+  const columns = useRemembered("columns");
+  const rows = useRemembered("rows");
+  return (
+    <div className="pane">
+      <Toolbar />
+      <Group {...columns} className="scroll">
+        <Panel id="sidebar" {...SIDE} defaultSize={196} minSize={160} maxSize={400}>
+          <Sidebar />
+        </Panel>
+        <Separator className="divider" aria-label="Resize the sidebar" />
+        <Panel id="middle" minSize={420}>
+          <Group {...rows} orientation="vertical">
+            <Panel id="canvas" className="pane" minSize={180}>
+              <Stage />
+              <Timeline />
+            </Panel>
+            <Separator className="divider" aria-label="Resize the bottom panel" />
+            <Panel id="bottom" collapsible collapsedSize={36} defaultSize="28%" minSize={110}>
+              <BottomPanel />
+            </Panel>
+          </Group>
+        </Panel>
+        <Separator className="divider" aria-label="Resize the inspector" />
+        <Panel id="inspector" {...SIDE} defaultSize={312} minSize={260} maxSize={720}>
+          <Inspector />
+        </Panel>
+      </Group>
+      <DialogHost />
+      <ToastHost />
+    </div>
+  );
+}

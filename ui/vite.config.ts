@@ -1,0 +1,14 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  logLevel: "warn",
+  build: {
+    // The window's content security policy allows fonts as files, not as data: addresses.
+    assetsInlineLimit: 0,
+    // The bundle is read from the binary, never downloaded, so splitting it would gain nothing.
+    chunkSizeWarningLimit: 2000,
+    reportCompressedSize: false,
+  },
+});
