@@ -84,7 +84,7 @@ impl Next {
 
 /// A person turned the call down. The model is always told.
 #[derive(Debug)]
-pub(crate) struct Rejected(Option<String>);
+pub(crate) struct Rejected(pub(crate) Option<String>);
 
 impl std::error::Error for Rejected {}
 

@@ -3,16 +3,16 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use superstep_core::schema::Schema;
 use superstep_core::{
-    ChatModel, ChatOptions, ChatRequest, Component, Data, Error, ErrorKind, Json, Message,
-    OutputFormat, Result, Stream, Value,
+    ChatModel, ChatOptions, ChatRequest, Data, Error, ErrorKind, Json, Message, OutputFormat, Part,
+    Result, Role, Value,
 };
-use superstep_graph::{Ctx, IntoNode, Modes, NodeDef, Work};
+use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
 
-use crate::components::with_call_options;
+use crate::caller::Caller;
 use crate::enveloped::Enveloped;
 use crate::{ToolDef, Tools, react};
 
-type Write<I> = Arc<dyn Fn(&I, &Ctx) -> Result<String> + Send + Sync>;
+type Write<I, T = String> = Arc<dyn Fn(&I, &Ctx) -> Result<T> + Send + Sync>;
 
 /// Makes a node that calls a model. With tools it is an agent, which loops until the model stops
 /// calling them. End with [`message`](Self::message), [`text`](Self::text) or
@@ -25,25 +25,29 @@ pub struct Chat<I> {
     caller: Caller,
     instruction: Option<Write<I>>,
     prompt: Option<Write<I>>,
+    attach: Option<Write<I, Vec<Part>>>,
     tools: Option<Tools>,
     max_iterations: u32,
-}
-
-/// Calls a model inside a traced span.
-#[derive(Clone)]
-pub(crate) struct Caller {
-    model: Arc<dyn ChatModel>,
-    /// Everything but the messages.
-    pub(crate) request: ChatRequest,
-    output: Option<Enveloped>,
 }
 
 impl<I: Data> Chat<I> {
     /// Begins a node for this model.
     pub fn new(model: impl ChatModel) -> Self {
-        let caller =
-            Caller { model: Arc::new(model), request: ChatRequest::default(), output: None };
-        Self { caller, instruction: None, prompt: None, tools: None, max_iterations: 20 }
+        let caller = Caller {
+            model: Arc::new(model),
+            settings: ChatRequest::default(),
+            output: None,
+            offered: None,
+            repairs: 2,
+        };
+        Self {
+            caller,
+            instruction: None,
+            prompt: None,
+            attach: None,
+            tools: None,
+            max_iterations: 20,
+        }
     }
 
     /// Sets the system message. It is sent as it is, braces and all.
@@ -68,9 +72,17 @@ impl<I: Data> Chat<I> {
         Self { prompt: Some(Arc::new(write)), ..self }
     }
 
+    /// Adds images or other parts to the last message from the user.
+    pub fn attach(
+        self,
+        parts: impl Fn(&I, &Ctx) -> Result<Vec<Part>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { attach: Some(Arc::new(parts)), ..self }
+    }
+
     /// Sets the sampling options.
     pub fn options(mut self, options: ChatOptions) -> Self {
-        self.caller.request.options = options;
+        self.caller.settings.options = options;
         self
     }
 
@@ -86,6 +98,19 @@ impl<I: Data> Chat<I> {
     /// Sets all the tools, with their middleware and other settings.
     pub fn tools(self, tools: Tools) -> Self {
         Self { tools: Some(tools.errors_to_model()), ..self }
+    }
+
+    /// Tells the model of these tools without running its calls, for a loop that you draw yourself.
+    pub fn offer(mut self, tools: Tools) -> Self {
+        self.caller.offered = Some(tools.into_toolbox());
+        self
+    }
+
+    /// Sets how often a reply that does not fit the output type goes back to the model with the
+    /// reason. The default is 2.
+    pub fn repairs(mut self, repairs: u32) -> Self {
+        self.caller.repairs = repairs;
+        self
     }
 
     /// Limits how often an agent calls its model. The default is 20.
@@ -117,7 +142,7 @@ impl<I: Data> Chat<I> {
             schema.to_string().chars().filter(char::is_ascii_alphanumeric).take(64).collect();
         let output = Enveloped::new(schema, "value");
         let name = if name.is_empty() { "output".to_owned() } else { name };
-        self.caller.request.output = Some(OutputFormat { name, schema: output.json() });
+        self.caller.settings.output = Some(OutputFormat { name, schema: output.json() });
         self.caller.output = Some(output);
         self.build(|caller, reply| Value::new(caller.structured(&reply)?).take(), None)
     }
@@ -127,17 +152,25 @@ impl<I: Data> Chat<I> {
         read: fn(&Caller, Message) -> Result<O>,
         chunk: Option<fn(Message) -> Option<O>>,
     ) -> NodeDef<I, O> {
-        let Self { caller, instruction, prompt, tools, max_iterations } = self;
-        let node = match tools {
+        let Self { caller, instruction, prompt, attach, tools, max_iterations } = self;
+        // A request for approval needs the loop, to put it to a person and send the answer back.
+        let needs_loop = caller.model.asks_approval() && caller.offered.is_none();
+        let node = match tools.or_else(|| needs_loop.then(|| Tools::default().errors_to_model())) {
             Some(tools) => react::agent(caller, tools, max_iterations, read),
             None => single_call(caller, read, chunk),
         };
         node.map_input(move |input: I, ctx| {
             let system = instruction.as_ref().map(|write| write(&input, ctx)).transpose()?;
-            let conversation = match &prompt {
+            let parts = attach.as_ref().map_or(Ok(Vec::new()), |parts| parts(&input, ctx))?;
+            let mut conversation = match &prompt {
                 Some(write) => vec![Message::user(write(&input, ctx)?)],
                 None => conversation(Value::new(input))?,
             };
+            match conversation.iter_mut().rfind(|message| message.role == Role::User) {
+                Some(last) => last.parts.extend(parts),
+                None if parts.is_empty() => {}
+                None => conversation.push(Message { parts, ..Message::user("") }),
+            }
             Ok(system.map(Message::system).into_iter().chain(conversation).collect())
         })
     }
@@ -150,15 +183,20 @@ fn single_call<O: Data>(
 ) -> NodeDef<Vec<Message>, O> {
     let caller = Arc::new(caller);
     let whole = Arc::clone(&caller);
-    let mut modes = Modes::new().invoke(move |messages, ctx| {
+    let mut modes = Modes::new().invoke(move |messages: Vec<Message>, ctx| {
         let caller = Arc::clone(&whole);
-        async move { read(&caller, caller.reply(messages, &ctx).await?) }
+        async move {
+            let reply =
+                caller.reply(caller.request(Vec::clone(&messages), &ctx).await?, &ctx).await?;
+            read(&caller, caller.repaired(reply, || messages.clone(), &ctx).await?)
+        }
     });
     if let Some(chunk) = chunk {
         modes = modes.stream(move |messages, ctx| {
             let caller = Arc::clone(&caller);
             async move {
-                Ok(caller.stream(messages, &ctx).await?.filter_map(move |part| Ok(chunk(part))))
+                let request = caller.request(messages, &ctx).await?;
+                Ok(caller.stream(request, &ctx).await?.filter_map(move |part| Ok(chunk(part))))
             }
         });
     }
@@ -177,55 +215,5 @@ fn conversation(input: Value) -> Result<Vec<Message>> {
             ErrorKind::Type,
             "with no prompt, its input must be a string or a list of messages",
         )),
-    }
-}
-
-impl Caller {
-    /// The whole reply. In a streaming run its chunks still reach watchers and handlers.
-    pub(crate) async fn reply(&self, messages: Vec<Message>, ctx: &Ctx) -> Result<Message> {
-        if ctx.is_streaming() {
-            return Message::concat(self.stream(messages, ctx).await?.chunks().await?);
-        }
-        ctx.span(self.work(), self.request(messages, ctx), |request, _| {
-            self.model.generate(request)
-        })
-        .await
-    }
-
-    async fn stream(&self, messages: Vec<Message>, ctx: &Ctx) -> Result<Stream<Message>> {
-        ctx.span_stream(self.work(), self.request(messages, ctx), |request, _| {
-            self.model.stream(request)
-        })
-        .await
-    }
-
-    fn structured(&self, reply: &Message) -> Result<Json> {
-        let Some(output) = &self.output else { return Ok(reply.content.clone().into()) };
-        let read = || Ok(output.open(serde_json::from_str(&reply.content)?)?);
-        read().map_err(|error: Error| {
-            let cut = if reply.finish_reason.as_deref() == Some("length") {
-                " (it ran out of tokens)"
-            } else {
-                ""
-            };
-            error
-                .with_kind(ErrorKind::Model)
-                .context(format!("the model's reply{cut} is not a valid {}", output.schema))
-        })
-    }
-
-    fn work(&self) -> Work {
-        let info = self.model.info();
-        Work::new(Component::Model, info.model).implementation(info.provider)
-    }
-
-    fn request(&self, messages: Vec<Message>, ctx: &Ctx) -> ChatRequest {
-        let mut request = ChatRequest { messages, ..self.request.clone() };
-        if let Some(tools) =
-            ctx.options::<Vec<ToolDef>>().last().filter(|_| !request.tools.is_empty())
-        {
-            request.tools = tools.iter().map(|tool| tool.info().clone()).collect();
-        }
-        with_call_options(request, ctx)
     }
 }

@@ -3,8 +3,10 @@
 //! [`Chat`] makes a node from a model. Give it [`tool`]s and it becomes an agent, whose loop is
 //! itself a graph. [`Tools`] runs a message's tool calls, for loops that you draw yourself.
 
+mod agentic;
 mod approval;
 mod call;
+mod caller;
 mod chat;
 mod components;
 mod context;
@@ -13,6 +15,7 @@ mod react;
 mod tool;
 mod tools;
 
+pub use agentic::Agentic;
 pub use call::{Middleware, Next};
 pub use chat::Chat;
 pub use components::{embedder, indexer, loader, model, retriever, template, transformer};

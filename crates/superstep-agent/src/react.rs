@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use superstep_core::{ChatOptions, Component, Data, Error, ErrorKind, Json, Message, Result};
-use superstep_graph::{Ctx, Graph, NodeDef, field, node, try_map};
+use superstep_graph::{Ctx, Effect, Graph, NodeDef, field, node, try_map};
 
 use crate::Tools;
-use crate::chat::Caller;
+use crate::agentic::APPROVED;
+use crate::caller::Caller;
 use crate::tools::Toolbox;
 
 /// The key under which an agent [notes](Ctx::noted) its tools' latest good results, by tool name.
@@ -39,7 +40,7 @@ pub(crate) fn agent<O: Data>(
     max_iterations: u32,
     read: fn(&Caller, Message) -> Result<O>,
 ) -> NodeDef<Vec<Message>, O> {
-    caller.request.tools = tools.infos();
+    caller.offered = Some(tools.clone().into_toolbox());
     let agent = Arc::new(Agent { caller, max_iterations, read });
     let thinker = Arc::clone(&agent);
 
@@ -68,7 +69,7 @@ pub(crate) fn agent<O: Data>(
     })
 }
 
-impl<O> Agent<O> {
+impl<O: Data> Agent<O> {
     async fn think(self: Arc<Self>, mut news: Vec<Message>, ctx: Ctx) -> Result<Message> {
         let so_far = ctx.state::<Conversation>()?;
         if so_far.iterations >= self.max_iterations {
@@ -78,9 +79,23 @@ impl<O> Agent<O> {
             );
             return Err(Error::new(ErrorKind::MaxIterations, message));
         }
-        let mut reply = self.caller.reply([&*so_far.messages, &news].concat(), &ctx).await?;
+        let conversation = || [&*so_far.messages, &news].concat();
+        let request = self.caller.request(conversation(), &ctx).await?;
+        // Sending an approval makes the provider call its tool, which must not happen twice.
+        let mut reply =
+            if news.iter().any(|message| message.extra.get(APPROVED) == Some(&Json::Bool(true))) {
+                let (agent, inner) = (Arc::clone(&self), ctx.clone());
+                let send = move |request, _| {
+                    let (agent, ctx) = (Arc::clone(&agent), inner.clone());
+                    async move { agent.caller.reply(request, &ctx).await }
+                };
+                ctx.effect(Effect::Once, request, send).await?
+            } else {
+                self.caller.reply(request, &ctx).await?
+            };
         if reply.tool_calls.is_empty() {
             // Checked here, so that a retry or a resume asks the model again.
+            reply = self.caller.repaired(reply, conversation, &ctx).await?;
             (self.read)(&self.caller, reply.clone())?;
         } else if reply.finish_reason.as_deref() == Some("length") {
             return Err(Error::new(

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::channel::mpsc;
-use futures::future::join_all;
+use futures::future::{BoxFuture, join_all, try_join_all};
 use futures::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use superstep_core::{
@@ -12,9 +12,11 @@ use superstep_core::{
 use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
 
 use crate::call::{Middleware, Next, OnChunk, Rejected, unknown_tool};
-use crate::{ToolDef, ToolOutput};
+use crate::{ToolDef, ToolOutput, approval};
 
 type Hook<T> = Arc<dyn Fn(&ToolCall) -> Result<T> + Send + Sync>;
+
+type Source = Arc<dyn Fn(Ctx) -> BoxFuture<'static, Result<Vec<ToolDef>>> + Send + Sync>;
 
 /// A node that takes a model's message and gives the result of each of its tool calls, in call order.
 ///
@@ -28,6 +30,7 @@ pub struct Tools(Toolbox);
 #[derive(Clone, Default)]
 pub(crate) struct Toolbox {
     tools: Vec<ToolDef>,
+    sources: Vec<Source>,
     pub(crate) middleware: Vec<Middleware>,
     unknown: Option<Hook<ToolOutput>>,
     rewrite: Option<Hook<String>>,
@@ -53,6 +56,16 @@ impl Tools {
     /// Adds a tool.
     pub fn tool(mut self, tool: impl Into<ToolDef>) -> Self {
         self.0.tools.push(tool.into());
+        self
+    }
+
+    /// Adds tools that are only known at run time, such as a server's. `list` is called before
+    /// each model call and each round of tool calls, so it should keep its answer.
+    pub fn source<Fut>(mut self, list: impl Fn(Ctx) -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Result<Vec<ToolDef>>> + Send + 'static,
+    {
+        self.0.sources.push(Arc::new(move |ctx| list(ctx).boxed()));
         self
     }
 
@@ -99,9 +112,13 @@ impl Tools {
         self
     }
 
-    /// What to tell a model about these tools.
+    /// What to tell a model about these tools, those from a [`source`](Self::source) aside.
     pub fn infos(&self) -> Vec<ToolInfo> {
-        self.0.tools.iter().map(|tool| tool.info.clone()).collect()
+        self.0.infos()
+    }
+
+    pub(crate) fn into_toolbox(self) -> Arc<Toolbox> {
+        Arc::new(self.0)
     }
 
     /// Gives a node made by `make` what compile needs to know about these tools.
@@ -146,6 +163,25 @@ impl IntoNode<Message, Vec<Message>, ()> for Tools {
 }
 
 impl Toolbox {
+    pub(crate) fn infos(&self) -> Vec<ToolInfo> {
+        self.tools.iter().map(|tool| tool.info.clone()).collect()
+    }
+
+    /// The tools as they are for this call: the call option's, else its own and its sources'.
+    pub(crate) async fn resolved(mut self: Arc<Self>, ctx: &Ctx) -> Result<Arc<Self>> {
+        let tools = match ctx.options::<Vec<ToolDef>>().last() {
+            Some(replacement) => replacement.clone(),
+            None if self.sources.is_empty() => return Ok(self),
+            None => {
+                let listed =
+                    try_join_all(self.sources.iter().map(|list| list(ctx.clone()))).await?;
+                [self.tools.clone(), listed.concat()].concat()
+            }
+        };
+        Arc::make_mut(&mut self).tools = tools;
+        self.check().map(|()| self)
+    }
+
     pub(crate) fn find(&self, name: &str) -> Option<&ToolDef> {
         let named = self.tools.iter().find(|tool| tool.info.name == name);
         named.or_else(|| {
@@ -166,10 +202,7 @@ impl Toolbox {
         ctx: Ctx,
         on_chunk: impl Fn(usize) -> Option<OnChunk>,
     ) -> Result<Vec<Answered>> {
-        if let Some(tools) = ctx.options::<Vec<ToolDef>>().last() {
-            Arc::make_mut(&mut self).tools.clone_from(tools);
-            self.check()?;
-        }
+        self = self.resolved(&ctx).await?;
         if request.role != Role::Assistant || request.tool_calls.is_empty() {
             return Err(Error::new(
                 ErrorKind::Tool,
@@ -241,6 +274,9 @@ impl Toolbox {
         if call.arguments.trim().is_empty() {
             call.arguments = "{}".to_owned();
         }
+        if call.server.is_some() {
+            return Ok(call);
+        }
         match self.find(&call.name) {
             Some(tool) => {
                 call.name.clone_from(&tool.info.name);
@@ -284,6 +320,9 @@ fn resolve_argument_aliases(tool: &ToolDef, call: &mut ToolCall) {
 }
 
 async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
+    if call.server.is_some() {
+        return Ok(Answered { message: approval::for_provider(&ctx, &call)?, value: None });
+    }
     ctx.note(crate::context::CALL_ID, call.id.clone());
     let errors_to_model = next.toolbox.errors_to_model;
     let told =

@@ -18,6 +18,9 @@ pub struct AgenticMessage {
     /// The tokens that the call used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// Why the model stopped, in the words of Chat Completions: `stop`, `length`, …
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finish_reason: Option<String>,
 }
 
 /// A piece of an [`AgenticMessage`].
@@ -84,7 +87,7 @@ pub struct Exchange {
 impl AgenticMessage {
     /// A message of complete blocks.
     pub fn new(role: Role, contents: impl IntoIterator<Item = Content>) -> Self {
-        Self { role, blocks: contents.into_iter().map(Block::from).collect(), usage: None }
+        Self { role, blocks: contents.into_iter().map(Block::from).collect(), ..Self::default() }
     }
 
     /// The text of all its text blocks.
@@ -105,6 +108,7 @@ impl AgenticMessage {
                 return Err(unjoinable("chunks of one message disagree on the role"));
             }
             whole.usage = chunk.usage.into_iter().chain(whole.usage).reduce(Usage::max);
+            whole.finish_reason = chunk.finish_reason.or(whole.finish_reason);
             fragments.extend(chunk.blocks);
         }
         if fragments.windows(2).any(|pair| pair[0].index.is_some() != pair[1].index.is_some()) {

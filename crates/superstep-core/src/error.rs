@@ -41,6 +41,10 @@ pub enum ErrorKind {
     Http,
     /// An SQL statement failed.
     Sql,
+    /// A script failed or passed a limit.
+    Script,
+    /// Documents could not be loaded, indexed or searched.
+    Retrieval,
     /// A connection is missing or wrongly set up.
     Connection,
     /// The run store could not be read or written.
@@ -53,6 +57,20 @@ pub enum ErrorKind {
     Refused,
     /// Not a failure: the run is waiting. See [`Error::interrupts`].
     Interrupted,
+}
+
+/// What an error edge carries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Failure {
+    /// The kind of error, such as `http` or `timeout`.
+    #[schemars(with = "String")]
+    pub kind: ErrorKind,
+    /// The path of the node that failed.
+    pub node: String,
+    /// What happened.
+    pub message: String,
+    /// Whether an idempotent effect may have happened all the same.
+    pub in_doubt: bool,
 }
 
 /// An error with a kind and the node it came from. `?` makes one from any standard error.

@@ -29,7 +29,7 @@ pub use component::{
 };
 pub use concat::{concat, register_concat};
 pub use document::Document;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Failure, Result};
 pub use interrupt::{Enclosing, Interrupt, Pause, Reason};
 pub use message::{Media, MediaSource, Message, Part, Role, ToolCall, Usage};
 pub use model::{

@@ -76,6 +76,9 @@ pub struct ToolCall {
     /// In a stream, the call that this fragment belongs to. A call without one is complete.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<u32>,
+    /// Set if the provider asks to make this call itself, on the MCP server with this label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
 }
 
 /// Text or media in a message.
@@ -172,7 +175,7 @@ impl ToolCall {
         name: impl Into<String>,
         arguments: impl Into<String>,
     ) -> Self {
-        Self { id: id.into(), name: name.into(), arguments: arguments.into(), index: None }
+        Self { id: id.into(), name: name.into(), arguments: arguments.into(), ..Self::default() }
     }
 }
 

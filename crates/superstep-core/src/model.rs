@@ -11,6 +11,11 @@ pub trait ChatModel<M: Data = Message>: Send + Sync + 'static {
     /// Names the model in traces.
     fn info(&self) -> ModelInfo;
 
+    /// Whether a reply may ask for approval to use one of the provider's own MCP servers.
+    fn asks_approval(&self) -> bool {
+        false
+    }
+
     /// The reply, chunk by chunk.
     async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>>;
 
@@ -38,6 +43,10 @@ impl<T: ChatModel<AgenticMessage> + ?Sized> AgenticModel for T {}
 impl<M: Data, T: ChatModel<M> + ?Sized> ChatModel<M> for Arc<T> {
     fn info(&self) -> ModelInfo {
         T::info(self)
+    }
+
+    fn asks_approval(&self) -> bool {
+        T::asks_approval(self)
     }
 
     async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>> {
@@ -69,6 +78,10 @@ impl<T> WithTools<T> {
 impl<M: Data, T: ChatModel<M>> ChatModel<M> for WithTools<T> {
     fn info(&self) -> ModelInfo {
         self.model.info()
+    }
+
+    fn asks_approval(&self) -> bool {
+        self.model.asks_approval()
     }
 
     async fn stream(&self, request: ChatRequest<M>) -> Result<Stream<M>> {

@@ -20,5 +20,5 @@ pub(crate) use draft::{END_INDEX, START_INDEX};
 pub use graph::{Graph, Node, Nothing, Target};
 pub use link::Link;
 pub(crate) use link::{Mapping, Source};
-pub(crate) use plan::{Carries, Plan, PlanNode};
+pub(crate) use plan::{Carries, Plan, PlanNode, Route};
 pub use shape::{BranchShape, EdgeShape, NodeShape, Shape};

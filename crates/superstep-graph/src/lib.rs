@@ -16,7 +16,7 @@ pub use build::{
 };
 pub use journal::{Effect, Live, MemoryStore, Operation, Store};
 pub use node::{
-    IntoNode, Modes, NodeDef, Retry, ask, ask_with, collect, delay, fan_in, join, map, node,
+    IntoNode, Modes, NodeDef, Retry, ask, ask_with, collect, delay, each, fan_in, join, map, node,
     passthrough, streaming, transform, try_map,
 };
 pub use run::{

@@ -8,6 +8,7 @@ mod barrier;
 mod call;
 mod context;
 mod control;
+mod divert;
 mod effect;
 mod frontier;
 mod gate;
@@ -28,6 +29,7 @@ pub use ask::{Question, Resumed};
 pub use call::{Call, new_run_id};
 pub use context::Ctx;
 pub use control::{Control, Step};
+
 pub use outcome::{Outcome, Report, Waiting};
 pub use resume::Resume;
 pub use runnable::Runnable;

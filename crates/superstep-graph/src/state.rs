@@ -224,7 +224,7 @@ pub struct State<'a, S> {
 
 impl<'a, S: Data> State<'a, S> {
     pub(crate) fn new(ctx: &'a Ctx, value: &'a Value) -> Result<Self> {
-        let state = ctx.local_state()?.unwrap_or_else(|| Value::new(()));
+        let state = ctx.own_state()?.unwrap_or_else(|| Value::new(()));
         Ok(Self { state: state.into_shared()?, value, ctx })
     }
 

@@ -38,7 +38,7 @@ async fn a_call_option_overrides_the_nodes_own() {
 async fn structured_output_is_checked_and_a_resume_asks_the_model_again() {
     for with_tools in [false, true] {
         let model = replies([r#"{"cents": "five"}"#, r#"{"cents": 5}"#].map(Message::assistant));
-        let chat = Chat::new(model.clone()).prompt(|n: &u8, _| Ok(format!("Order {n}")));
+        let chat = Chat::new(model.clone()).repairs(0).prompt(|n: &u8, _| Ok(format!("Order {n}")));
         let call = recorded(alone(
             if with_tools { chat.tool(pay(&Seen::default())) } else { chat }.structured::<Amount>(),
         ));
@@ -176,5 +176,56 @@ async fn callbacks_see_the_agent_its_model_calls_and_its_tool_calls() {
     assert_eq!(
         *starts.0.lock(),
         [&["Agent n"], &turn[..], &["Tools tools", "Tool pay"], &turn[..]].concat()
+    );
+}
+
+#[tokio::test]
+async fn a_reply_that_does_not_fit_is_repaired_a_bounded_number_of_times_with_no_tools() {
+    let model = replies(["Five cents.", "```json\n{\"cents\": 5}\n```"].map(Message::assistant));
+    let flow = alone(Chat::new(model.clone()).tool(pay(&Seen::default())).structured::<Amount>());
+    assert_eq!(flow.invoke("hi".to_owned()).await.unwrap().cents, 5);
+    let repair = model.requests.lock().pop().unwrap();
+    assert!(repair.tools.is_empty() && repair.output.is_some());
+    assert!(
+        contents(&repair.messages)[..2] == ["hi", "Five cents."]
+            && repair.messages[2].content.contains("cents")
+    );
+
+    let stubborn = replies([Message::assistant("No.")]);
+    assert!(
+        alone(Chat::new(stubborn.clone()).structured::<Amount>())
+            .invoke("hi".to_owned())
+            .await
+            .is_err()
+    );
+    assert_eq!(stubborn.requests.lock().len(), 3);
+}
+
+#[tokio::test]
+async fn tools_from_a_source_are_offered_and_run_and_offered_ones_are_not_run() {
+    let (paid, model) = (
+        Seen::default(),
+        replies([calling(&[("pay", r#"{"cents":1}"#)]), Message::assistant("Done.")]),
+    );
+    let listed = pay(&paid);
+    let tools = Tools::default().source(move |_| std::future::ready(Ok(vec![listed.clone()])));
+    let offered = Chat::new(replies([calling(&[("pay", "")])])).offer(tools.clone()).message();
+    assert_eq!(alone(offered).invoke("hi".to_owned()).await.unwrap().tool_calls.len(), 1);
+    assert!(paid.lock().is_empty());
+    alone(Chat::new(model.clone()).tools(tools).text()).invoke("hi".to_owned()).await.unwrap();
+    assert_eq!((paid.lock().len(), &*model.requests.lock()[0].tools[0].name), (1, "pay"));
+}
+
+#[tokio::test]
+async fn attached_parts_go_with_the_users_last_message() {
+    let model = replies([Message::assistant("A cat.")]);
+    let chat = Chat::new(model.clone()).attach(|_, _| Ok(vec![Part::text("picture")]));
+    alone(chat.text())
+        .invoke(vec![Message::user("a"), Message::user("b"), Message::assistant("c")])
+        .await
+        .unwrap();
+    assert_eq!(
+        model.requests.lock()[0].messages.iter().map(|it| it.parts.len()).collect::<Vec<_>>(),
+        [0, 1, 0]
     );
 }

@@ -1,5 +1,6 @@
 //! Model, tool and agent nodes, through their public interface.
 
+mod agentic;
 mod chat;
 mod components;
 mod support;

@@ -121,10 +121,12 @@ fn check_connections(draft: &Draft, problems: &mut Vec<Problem>) {
         }
     }
     let mut seen = HashSet::new();
+    let diverted: HashSet<_> =
+        draft.edges.iter().filter(|edge| edge.on_error).map(|edge| (edge.from, edge.to)).collect();
     for edge in &draft.edges {
         let ends = (edge.from, edge.to);
         // One edge for data and another for control do not repeat each other.
-        let kinds = [(edge.data, "data"), (edge.control, "control")];
+        let kinds = [(edge.data, "data"), (edge.control, "control"), (edge.on_error, "error")];
         if kinds
             .into_iter()
             .filter(|(carried, kind)| *carried && !seen.insert((ends, *kind)))
@@ -132,6 +134,15 @@ fn check_connections(draft: &Draft, problems: &mut Vec<Problem>) {
             > 0
         {
             report(ends, "this edge is there twice");
+        }
+        if edge.on_error && edge.from == START_INDEX {
+            report(ends, "`start` cannot fail, so it has no error edge");
+        }
+        if !edge.mappings.is_empty() && diverted.contains(&ends) {
+            report(
+                ends,
+                "it maps fields, so an error edge cannot join the same two nodes; put a node between",
+            );
         }
         if !edge.data && !edge.mappings.is_empty() {
             report(ends, "an edge that carries only control has no fields to map");

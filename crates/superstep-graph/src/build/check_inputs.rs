@@ -11,9 +11,9 @@ pub(super) fn check(plan: &Plan, problems: &mut Vec<Problem>) {
     let mut certainty = None;
     for (index, node) in plan.nodes.iter().enumerate() {
         if node.spec.names_sources
-            && (node.mapped || node.spec.retry.is_some() || node.hooks.rewrite_input())
+            && (node.mapped || node.can_recover() || node.hooks.rewrite_input())
         {
-            let message = "a fan-in takes its sources' streams as they are: no mappings, retry or handler before it";
+            let message = "a fan-in takes its sources' streams as they are: no mappings, retry, error edge or handler before it";
             problems.push(Problem::error(message).on_node(&node.key));
         }
         if node.spec.joins || node.spec.names_sources {
@@ -47,6 +47,10 @@ fn check_mapped(plan: &Plan, index: usize, certainty: &Certainty, problems: &mut
     let mut filled = Vec::new();
     for input in &node.inputs {
         let source = Some(input.source);
+        // A failure comes in place of the mapped fields, not beside them.
+        if plan.nodes[input.source].links.iter().any(|link| link.target == index && link.on_error) {
+            continue;
+        }
         if input.mappings.is_empty() {
             filled.push(Filled { path: "", source });
         }
@@ -145,11 +149,13 @@ fn describe(path: &str) -> String {
 fn check_fan_in(plan: &Plan, index: usize, problems: &mut Vec<Problem>) {
     let node = &plan.nodes[index];
     let always = |source: &&PlanNode| {
-        source.links.iter().any(|link| link.target == index && link.data == Carries::Always)
+        source.links.iter().any(|link| link.target == index && source.always(link.data))
     };
     // Sources that hang off one node by plain edges alone always finish in the same step.
     let parent = |source: &PlanNode| match source.inputs.as_slice() {
-        [only] => plan.nodes[only.source].branches.is_empty().then_some(only.source),
+        [only] => Some(only.source).filter(|parent| {
+            plan.nodes[*parent].branches.is_empty() && !plan.nodes[*parent].diverts
+        }),
         _ => None,
     };
     let sources = node.inputs.iter().map(|input| &plan.nodes[input.source]).filter(always);
@@ -192,11 +198,9 @@ impl Certainty {
         let mut control = DiGraphMap::<usize, (), std::hash::RandomState>::default();
         control.add_node(START_INDEX);
         for (index, node) in plan.nodes.iter().enumerate() {
-            for link in node
-                .links
-                .iter()
-                .filter(|link| activates(plan, link.target, link.control) != Carries::Never)
-            {
+            for link in node.links.iter().filter(|link| {
+                link.on_error || activates(plan, link.target, link.control) != Carries::Never
+            }) {
                 control.add_edge(index, link.target, ());
             }
         }
@@ -211,7 +215,7 @@ impl Certainty {
         {
             return true;
         }
-        if link.is_none_or(|link| link.data != Carries::Always) {
+        if link.is_none_or(|link| !plan.nodes[source].always(link.data)) {
             return false;
         }
         // Whatever a dominator starts without a branch in between runs too.
@@ -223,7 +227,7 @@ impl Certainty {
             let started = node
                 .links
                 .iter()
-                .filter(|link| activates(plan, link.target, link.control) == Carries::Always);
+                .filter(|link| node.always(activates(plan, link.target, link.control)));
             let started = started.map(|link| link.target).chain(self.rejoined(plan, index));
             sure.extend(started.filter(|next| seen.insert(*next)));
         }
@@ -235,14 +239,17 @@ impl Certainty {
         let plainly_after = |first: usize| {
             let (mut found, mut next) = (std::collections::HashSet::from([first]), vec![first]);
             while let Some(node) = next.pop() {
-                let plain =
-                    plan.nodes[node].links.iter().filter(|link| link.control == Carries::Always);
+                let plain = plan.nodes[node]
+                    .links
+                    .iter()
+                    .filter(|link| plan.nodes[node].always(link.control));
                 next.extend(plain.map(|link| link.target).filter(|target| found.insert(*target)));
             }
             found
         };
         let exhaustive = plan.nodes[index].branches.iter().filter(|branch| {
-            matches!(branch.decide, super::Decide::Cases { otherwise: Some(_), .. })
+            !plan.nodes[index].diverts
+                && matches!(branch.decide, super::Decide::Cases { otherwise: Some(_), .. })
         });
         let common = exhaustive.filter_map(|branch| {
             branch.targets.iter().map(|target| plainly_after(*target)).reduce(|a, b| &a & &b)

@@ -73,6 +73,7 @@ pub(super) struct DraftEdge {
     pub(super) to: usize,
     pub(super) data: bool,
     pub(super) control: bool,
+    pub(super) on_error: bool,
     pub(super) mappings: Vec<Mapping>,
 }
 

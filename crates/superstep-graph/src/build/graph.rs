@@ -47,7 +47,8 @@ pub type Target<T> = Node<T, Nothing>;
 pub enum Nothing {}
 
 impl<I, O> Node<I, O> {
-    pub(super) fn cast<A, B>(self) -> Node<A, B> {
+    /// The same node under other types, which are checked on the value at run time.
+    pub fn cast<A, B>(self) -> Node<A, B> {
         Node { graph: self.graph, index: self.index, types: PhantomData }
     }
 

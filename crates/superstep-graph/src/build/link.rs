@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use superstep_core::schema::Schema;
-use superstep_core::{Data, Json, Result, Value};
+use superstep_core::{Data, Failure, Json, Result, Value};
 
 use super::draft::DraftEdge;
 use super::{Graph, Node};
@@ -78,6 +78,16 @@ impl<I: Data, O: Data, S: Data> Graph<I, O, S> {
         self
     }
 
+    /// An error edge. If `from` fails, after any retries, its [`Failure`] goes to `to` and the run
+    /// goes on; its other edges, its branches and its handlers are passed over.
+    ///
+    /// An interrupt, a cancel and an error in a handler after the node are never diverted.
+    pub fn on_error<A, T, B>(&mut self, from: Node<A, T>, to: Node<Failure, B>) -> &mut Self {
+        self.link_unchecked(from, to)
+            .edit(|edge| (edge.data, edge.control, edge.on_error) = (false, false, true));
+        self
+    }
+
     /// Fills a dotted path of a node's input with a constant.
     pub fn fill<A: JsonSchema, B>(
         &mut self,
@@ -96,7 +106,14 @@ impl<I: Data, O: Data, S: Data> Graph<I, O, S> {
     fn link_unchecked<A, T, U, B>(&mut self, from: Node<A, T>, to: Node<U, B>) -> Link<'_, T> {
         let ends = self.index(from).zip(self.index(to));
         let edge = ends.map(|(from, to)| {
-            let edge = DraftEdge { from, to, data: true, control: true, mappings: Vec::new() };
+            let edge = DraftEdge {
+                from,
+                to,
+                data: true,
+                control: true,
+                on_error: false,
+                mappings: Vec::new(),
+            };
             self.draft.edges.push_mut(edge)
         });
         Link { edge, source: PhantomData }

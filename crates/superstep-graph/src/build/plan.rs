@@ -51,6 +51,8 @@ pub(crate) struct PlanNode {
     pub(crate) mapped: bool,
     /// Whether the barrier needs its whole output.
     pub(crate) needs_value: bool,
+    /// Whether it has error edges.
+    pub(crate) diverts: bool,
 }
 
 pub(crate) struct Input {
@@ -63,6 +65,8 @@ pub(crate) struct PlanLink {
     pub(crate) target: usize,
     pub(crate) data: Carries,
     pub(crate) control: Carries,
+    /// Whether it carries the source's failure.
+    pub(crate) on_error: bool,
     /// Which of the target's inputs this is, if it carries data.
     pub(crate) input: usize,
 }
@@ -74,11 +78,44 @@ pub(crate) enum Carries {
     Always,
 }
 
-impl Carries {
-    pub(crate) fn given(self, chosen: bool) -> bool {
-        self == Self::Always || (self == Self::IfChosen && chosen)
+/// Which way a settled node's output goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Route<'a> {
+    /// Down its edges, and to these targets of its branches, which are sorted.
+    Chosen(&'a [usize]),
+    /// Down its error edges.
+    Diverted,
+}
+
+impl PlanLink {
+    pub(crate) fn sends(self, route: Route<'_>) -> bool {
+        self.carries(self.data, route)
     }
 
+    pub(crate) fn starts(self, route: Route<'_>) -> bool {
+        self.carries(self.control, route)
+    }
+
+    fn carries(self, what: Carries, route: Route<'_>) -> bool {
+        match (route, what) {
+            (Route::Diverted, _) => self.on_error,
+            (Route::Chosen(chosen), Carries::IfChosen) => {
+                chosen.binary_search(&self.target).is_ok()
+            }
+            (Route::Chosen(_), what) => what == Carries::Always,
+        }
+    }
+
+    fn to(target: usize) -> Self {
+        Self { target, data: Carries::Never, control: Carries::Never, on_error: false, input: 0 }
+    }
+
+    fn has_slot(self) -> bool {
+        self.data != Carries::Never || self.on_error
+    }
+}
+
+impl Carries {
     fn always_if(flag: bool) -> Self {
         if flag { Self::Always } else { Self::Never }
     }
@@ -148,6 +185,16 @@ impl Plan {
 }
 
 impl PlanNode {
+    /// Whether it is sure to give `what` whenever it runs.
+    pub(super) fn always(&self, what: Carries) -> bool {
+        what == Carries::Always && !self.diverts
+    }
+
+    /// Whether an attempt may be followed by something else, so that its streams must be whole.
+    pub(crate) fn can_recover(&self) -> bool {
+        self.spec.retry.is_some() || self.diverts
+    }
+
     fn new(draft: &Draft, index: usize) -> Self {
         let node = &draft.nodes[index];
         Self {
@@ -160,6 +207,7 @@ impl PlanNode {
             links: Vec::new(),
             branches: Vec::new(),
             reachable: false,
+            diverts: false,
             predecessors: 0,
             controlled: false,
             depth: 0,
@@ -172,42 +220,39 @@ impl PlanNode {
 /// Folds edges and branches into one link for each pair of nodes.
 fn connect(draft: &Draft, nodes: &mut [PlanNode]) {
     let mut known = HashMap::new();
-    let mut link = |nodes: &mut [PlanNode],
-                    (from, to): (usize, usize),
-                    data,
-                    control,
-                    mappings: &[Mapping]| {
-        let mappings =
-            mappings.iter().map(|mapping| resolve(mapping, &nodes[from].spec.output)).collect();
-        let next_input = nodes[to].inputs.len();
-        let links = &mut nodes[from].links;
+    let mut add = |nodes: &mut [PlanNode], from: usize, new: PlanLink, mappings: &[Mapping]| {
+        let (to, links) = (new.target, &mut nodes[from].links);
         let position = *known.entry((from, to)).or_insert_with(|| {
-            links.push(PlanLink {
-                target: to,
-                data: Carries::Never,
-                control: Carries::Never,
-                input: 0,
-            });
+            links.push(PlanLink::to(to));
             links.len() - 1
         });
-        let link = &mut links[position];
-        let is_new_input = link.data == Carries::Never && data != Carries::Never;
-        link.data = link.data.max(data);
-        link.control = link.control.max(control);
-        if is_new_input {
-            link.input = next_input;
+        let old = links[position];
+        let (data, control) = (old.data.max(new.data), old.control.max(new.control));
+        let mut link = PlanLink { data, control, on_error: old.on_error || new.on_error, ..old };
+        if link.has_slot() && !old.has_slot() {
+            let mappings =
+                mappings.iter().map(|mapping| resolve(mapping, &nodes[from].spec.output)).collect();
+            link.input = nodes[to].inputs.len();
             nodes[to].inputs.push(Input { source: from, mappings });
         }
-        nodes[to].controlled |= control != Carries::Never;
+        nodes[to].controlled |= link.control != Carries::Never || link.on_error;
+        nodes[from].diverts |= link.on_error;
+        nodes[from].links[position] = link;
     };
     for edge in &draft.edges {
         let (data, control) = (Carries::always_if(edge.data), Carries::always_if(edge.control));
-        link(nodes, (edge.from, edge.to), data, control, &edge.mappings);
+        let link = PlanLink { data, control, on_error: edge.on_error, ..PlanLink::to(edge.to) };
+        add(nodes, edge.from, link, &edge.mappings);
     }
     let data = if draft.mode == Mode::Workflow { Carries::Never } else { Carries::IfChosen };
     for branch in &draft.branches {
         for target in &branch.targets {
-            link(nodes, (branch.from, *target), data, Carries::IfChosen, &[]);
+            add(
+                nodes,
+                branch.from,
+                PlanLink { data, control: Carries::IfChosen, ..PlanLink::to(*target) },
+                &[],
+            );
         }
         nodes[branch.from].branches.push(branch.clone());
     }

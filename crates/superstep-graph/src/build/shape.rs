@@ -43,6 +43,9 @@ pub struct EdgeShape {
     pub data: bool,
     /// Whether it starts the target.
     pub control: bool,
+    /// Whether it carries the source's failure.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_error: bool,
 }
 
 /// A branch in a [`Shape`].
@@ -82,6 +85,7 @@ impl Plan {
                 to: key(link.target),
                 data: link.data == Carries::Always,
                 control: link.control == Carries::Always,
+                on_error: link.on_error,
             })
         });
         let branches =
@@ -93,7 +97,7 @@ impl Plan {
             name: self.name.clone(),
             mode: self.mode,
             nodes: nodes.collect(),
-            edges: edges.filter(|edge| edge.data || edge.control).collect(),
+            edges: edges.filter(|edge| edge.data || edge.control || edge.on_error).collect(),
             branches: branches.collect(),
         }
     }

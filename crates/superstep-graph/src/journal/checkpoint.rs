@@ -59,6 +59,9 @@ pub struct Visited {
     pub step: u32,
     /// What its branches chose then.
     pub chosen: Vec<String>,
+    /// Whether it failed and took its error edges instead.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub diverted: bool,
 }
 
 /// An interrupt raised by work that has not settled.
@@ -181,7 +184,12 @@ impl Checkpoint {
             };
             let output = settlement.output.clone().or(finished);
             let output = output.ok_or_else(|| damaged("a node that never finished", &visit))?;
-            let visited = Visited { visits, step, chosen: settlement.chosen.clone() };
+            let visited = Visited {
+                visits,
+                step,
+                chosen: settlement.chosen.clone(),
+                diverted: settlement.diverted,
+            };
             self.graph_mut(address)?.settle(settlement, visited, &output)?;
             remove_within(&mut self.work, &visit);
             remove_within(&mut self.graphs, &visit);

@@ -23,7 +23,8 @@ pub struct Entry {
 ///
 /// `Started` pairs with one `Finished`, `Failed` or `Waiting` at the same address, unless the
 /// process died. Those four are the trace. A node that starts again after a retry or a resume
-/// starts at the same address. A task is not traced, so it has a `Finished` alone.
+/// starts at the same address. A task is not traced, so it has a `Finished` alone, and a node
+/// with error edges has one after its `Failed`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -151,6 +152,9 @@ pub struct Kept {
     /// What its stream branches chose; they cannot see the same chunks again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chosen: Option<Vec<String>>,
+    /// Whether it failed, and its output is the failure that goes down its error edges.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub diverted: bool,
 }
 
 /// One node's part in a barrier.
@@ -177,6 +181,9 @@ pub struct Settlement {
     /// Whether it has a breakpoint after it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pauses: bool,
+    /// Whether it failed, so that only its error edges were taken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub diverted: bool,
 }
 
 /// An update to one field of a graph's state.

@@ -13,7 +13,7 @@ use super::scope::Scope;
 use super::span::Handlers;
 use super::updates::no_state;
 use super::visit::{Done, Visit, choose_by_stream, declared, work};
-use crate::build::{Decide, PlanNode, START_INDEX};
+use crate::build::{Decide, PlanNode, Route, START_INDEX};
 use crate::flow::{Flow, catching};
 use crate::journal::{Event, Settlement};
 
@@ -29,8 +29,10 @@ impl Scheduler {
                 .map_err(|error| fail(&scope, done, error))?;
             settlements.extend(settlement);
         }
-        for done in
-            self.finished.iter_mut().filter(|done| !plan.nodes[done.node].branches.is_empty())
+        for done in self
+            .finished
+            .iter_mut()
+            .filter(|done| !(done.diverted || plan.nodes[done.node].branches.is_empty()))
         {
             let chosen = choose(&plan.nodes[done.node], done).await;
             done.chosen = Some(chosen.map_err(|error| fail(&scope, done, error))?);
@@ -41,22 +43,25 @@ impl Scheduler {
         for done in self.finished.drain(..) {
             let (node, chosen) =
                 (&plan.nodes[done.node], done.chosen.as_deref().unwrap_or_default());
+            let route = if done.diverted { Route::Diverted } else { Route::Chosen(chosen) };
+            let remembered = node.hooks.remembered && !done.diverted;
             let pauses = scope.has_breakpoint(done.node, Side::After);
             if let Some(settlement) = records.next() {
                 let key = |index: usize| plan.nodes[index].key.clone();
                 settlement.node = key(done.node);
                 settlement.chosen = chosen.iter().copied().map(key).collect();
                 settlement.sent =
-                    receivers(plan, done.node, chosen).map(|(target, _)| key(target)).collect();
-                (settlement.remembered, settlement.pauses) = (node.hooks.remembered, pauses);
+                    receivers(plan, done.node, route).map(|(target, _)| key(target)).collect();
+                (settlement.remembered, settlement.pauses) = (remembered, pauses);
+                settlement.diverted = done.diverted;
             }
-            if node.hooks.remembered {
+            if remembered {
                 scope.memory.lock().outputs.insert(done.node, whole(&done)?.clone());
             }
             step = step.max(done.ctx.site().map_or(0, |(_, site)| site.step));
             self.pausing.extend(pauses.then_some(done.node));
             self.settled.push(done.node);
-            self.frontier.send(plan, done.node, chosen, done.output);
+            self.frontier.send(plan, done.node, route, done.output);
             gates.extend(done.gate);
         }
         self.step = self.step.max(step);
@@ -120,7 +125,7 @@ fn apply_handlers(
         done.ctx.set_closed(false);
     }
     apply_updates(scope, done, settlement)?;
-    for rewrite in &node.hooks.after {
+    for rewrite in if done.diverted { &[][..] } else { &node.hooks.after } {
         let before = whole(done)?;
         let mut after = catching(|| rewrite(before.clone(), &done.ctx))?;
         if !after.ptr_eq(before) {

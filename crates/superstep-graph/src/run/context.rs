@@ -95,14 +95,14 @@ impl Ctx {
     /// The latest output, from an earlier step, of a node of this graph. `start` gives the graph's
     /// input. Only nodes that the graph was told to [`remember`](crate::Graph::remember) have one.
     pub fn output_of(&self, key: &str) -> Option<Value> {
-        let scope = self.scope()?;
+        let (_, scope) = self.drawn_scope()?;
         let index = scope.plan.by_key.get(key)?;
         scope.memory.lock().outputs.get(index).cloned()
     }
 
     /// Every output that [`output_of`](Self::output_of) would give, in node order.
     pub fn outputs(&self) -> Vec<(&str, Value)> {
-        let Some(scope) = self.scope() else { return Vec::new() };
+        let Some((_, scope)) = self.drawn_scope() else { return Vec::new() };
         let mut outputs: Vec<_> = scope.memory.lock().outputs.clone().into_iter().collect();
         outputs.sort_by_key(|(index, _)| *index);
         outputs
@@ -147,6 +147,11 @@ impl Ctx {
 
     pub(super) fn scope(&self) -> Option<&Arc<Scope>> {
         self.site().map(|(scope, _)| scope)
+    }
+
+    /// The innermost graph that is not internal, and how many levels up it is.
+    pub(super) fn drawn_scope(&self) -> Option<(u32, &Scope)> {
+        (0..).zip(self.scope()?.outwards()).find(|(_, scope)| !scope.plan.internal)
     }
 
     /// This work, then all the work around it.

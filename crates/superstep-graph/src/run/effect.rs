@@ -112,12 +112,33 @@ impl Ctx {
         self.use_ledger::<R>(effect, result, true, send).run(input).await
     }
 
+    /// Puts the ledger's question about an unknown outcome to a person, for work that keeps its own
+    /// account of one. `None` means "send it again", and `Some` is the result that they supplied.
+    pub fn ask_about_unknown(
+        &self,
+        request: Json,
+        why: &str,
+        result: &Schema,
+    ) -> Result<Option<Json>> {
+        self.ask_about_doubt(u32::MAX, json!({ "request": request, "error": why }), result)
+    }
+
+    fn ask_about_doubt(&self, slot: u32, mut info: Json, result: &Schema) -> Result<Option<Json>> {
+        let schema = choice([("send", None), ("supply", Some(result))])?;
+        info["question"] =
+            "This may or may not have happened. Check, then send it again or supply its result."
+                .into();
+        info["schema"] = schema.json().clone();
+        let mut answer = self.request_in(slot, Reason::UnknownOutcome, info, &schema)?;
+        Ok((answer["action"] == "supply").then(|| answer["result"].take()))
+    }
+
     /// Waits for the effects in flight inside this work, and gives the interrupts that they end in.
     pub(super) async fn land_effects(&self) -> Option<Error> {
         let flights: Vec<Flight> = {
-            let mut flights = self.run().ledger.flights.lock();
-            let inside = flights.extract_if(|_, (address, _)| self.address().contains(address));
-            inside.map(|(_, (_, flight))| flight).collect()
+            let flights = self.run().ledger.flights.lock();
+            let inside = flights.values().filter(|(address, _)| self.address().contains(address));
+            inside.map(|(_, flight)| flight.clone()).collect()
         };
         Error::combine(
             join_all(flights).await.into_iter().filter_map(Result::err).filter(Error::is_interrupt),
@@ -193,15 +214,14 @@ impl Use {
 
     /// Settles an unknown outcome, always with the stored request.
     async fn resolve(self: &Arc<Self>, record: EffectRecord) -> Result<Value> {
-        if self.effect == Effect::Once {
-            let mut answer = self.ask_about_unknown(&record)?;
-            if answer["action"] == "supply" {
-                let mut result = (self.decode)(Value::new(answer["result"].take()))?;
-                let outcome =
-                    EffectOutcome::Done { result: result.seal()?, supplied: true, kept: None };
-                self.store(EffectRecord { outcome, ..record }).await?;
-                return Ok(result);
-            }
+        if self.effect == Effect::Once
+            && let Some(supplied) = self.ask_about_unknown(&record)?
+        {
+            let mut result = (self.decode)(Value::new(supplied))?;
+            let outcome =
+                EffectOutcome::Done { result: result.seal()?, supplied: true, kept: None };
+            self.store(EffectRecord { outcome, ..record }).await?;
+            return Ok(result);
         }
         let request = record.request.clone().into();
         self.fire(record, request, true).await
@@ -286,21 +306,14 @@ impl Use {
     }
 
     /// The attempt count is part of what is shown, so one answer allows one more attempt.
-    fn ask_about_unknown(&self, record: &EffectRecord) -> Result<Json> {
+    fn ask_about_unknown(&self, record: &EffectRecord) -> Result<Option<Json>> {
         let error = match &record.outcome {
             EffectOutcome::Unknown { error } => error,
             _ => "the run stopped while it was being sent",
         };
-        let schema = choice([("send", None), ("supply", Some(&self.result))])?;
-        let info = json!({
-            "question": "This may or may not have happened. Check, then send it again or supply its result.",
-            "request": record.request.parse::<Json>()?,
-            "idempotency_key": record.key,
-            "attempts": record.attempts,
-            "error": error,
-            "schema": schema,
-        });
-        self.ctx.request_in(self.slot, Reason::UnknownOutcome, info, &schema)
+        let request = record.request.parse::<Json>()?;
+        let facts = json!({ "request": request, "idempotency_key": record.key, "attempts": record.attempts, "error": error });
+        self.ctx.ask_about_doubt(self.slot, facts, &self.result)
     }
 
     /// Whether to send the new request too. The slot differs by key, as there may be several.

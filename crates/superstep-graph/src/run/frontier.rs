@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use superstep_core::{Error, ErrorKind, Result};
 
-use crate::build::{END_INDEX, Plan};
+use crate::build::{END_INDEX, Plan, Route};
 use crate::flow::Flow;
 use crate::journal::GraphCheckpoint;
 
@@ -62,7 +62,11 @@ impl Frontier {
                     .map(|key| index_of(plan, key))
                     .collect::<Result<Vec<_>>>()?;
                 chosen.sort_unstable();
-                self.signal(plan, source, &chosen);
+                self.signal(
+                    plan,
+                    source,
+                    if visited.diverted { Route::Diverted } else { Route::Chosen(&chosen) },
+                );
             }
         }
         if plan.is_dag() {
@@ -88,9 +92,9 @@ impl Frontier {
         )
     }
 
-    /// Sends a node's output along its edges and to its `chosen` targets, which are sorted.
-    pub(super) fn send(&mut self, plan: &Plan, source: usize, chosen: &[usize], output: Flow) {
-        let mut links = receivers(plan, source, chosen).peekable();
+    /// Sends a node's output on, and makes ready or skips what follows it.
+    pub(super) fn send(&mut self, plan: &Plan, source: usize, route: Route<'_>, output: Flow) {
+        let mut links = receivers(plan, source, route).peekable();
         match output {
             Flow::Value(value) => {
                 while let Some((target, position)) = links.next() {
@@ -104,13 +108,13 @@ impl Frontier {
             }
             Flow::Stream(chunks) => {
                 for ((target, position), copy) in
-                    links.zip(chunks.copies(receivers(plan, source, chosen).count()))
+                    links.zip(chunks.copies(receivers(plan, source, route).count()))
                 {
                     self.deliver(plan, target, position, copy);
                 }
             }
         }
-        self.signal(plan, source, chosen);
+        self.signal(plan, source, route);
     }
 
     fn deliver(&mut self, plan: &Plan, target: usize, position: usize, value: Flow) {
@@ -118,11 +122,10 @@ impl Frontier {
         self.nodes[target].filled += u32::from(replaced.is_none());
     }
 
-    fn signal(&mut self, plan: &Plan, source: usize, chosen: &[usize]) {
+    fn signal(&mut self, plan: &Plan, source: usize, route: Route<'_>) {
         let mut next_skipped = self.skipped.len();
         for link in &plan.nodes[source].links {
-            let is_chosen = chosen.binary_search(&link.target).is_ok();
-            let (target, starts) = (&plan.nodes[link.target], link.control.given(is_chosen));
+            let (target, starts) = (&plan.nodes[link.target], link.starts(route));
             if plan.is_dag() {
                 self.resolve(plan, link.target, starts || !target.controlled);
                 continue;
@@ -130,8 +133,7 @@ impl Frontier {
             let progress = &mut self.nodes[link.target];
             let is_ready = match target.spec.joins {
                 true => {
-                    (starts || link.data.given(is_chosen))
-                        && progress.filled as usize == target.inputs.len()
+                    (starts || link.sends(route)) && progress.filled as usize == target.inputs.len()
                 }
                 false => starts,
             };
@@ -171,12 +173,10 @@ impl Frontier {
 pub(super) fn receivers<'a>(
     plan: &'a Plan,
     source: usize,
-    chosen: &'a [usize],
+    route: Route<'a>,
 ) -> impl Iterator<Item = (usize, usize)> + 'a {
     let links = plan.nodes[source].links.iter();
-    links
-        .filter(|link| link.data.given(chosen.binary_search(&link.target).is_ok()))
-        .map(|link| (link.target, link.input))
+    links.filter(move |link| link.sends(route)).map(|link| (link.target, link.input))
 }
 
 pub(super) fn index_of(plan: &Plan, key: &str) -> Result<usize> {

@@ -327,6 +327,13 @@ impl Scheduler {
                 Error::combine([error.clone()].into_iter().chain(siblings.err())).unwrap_or(error)
             }
         };
+        // A failure hides a sibling's interrupt, but nobody may take it for a clean one.
+        if self.scope.depth > 0
+            && !error.is_interrupt()
+            && self.scope.host.land_effects().await.is_some()
+        {
+            error = error.in_doubt();
+        }
         if !self.scope.plan.internal {
             for interrupt in
                 error.interrupts_mut().iter_mut().filter(|interrupt| interrupt.state.is_none())

@@ -34,8 +34,13 @@ impl Ctx {
         self.state_of(scope, outward)?.ok_or_else(|| no_state(type_name::<S>()))?.into_shared()
     }
 
-    /// The state of the node's own graph, untyped, if it has any.
+    /// The state of the node's graph, untyped, if it has any.
+    /// From inside an [internal](crate::Graph::internal) graph, that is the graph around it.
     pub fn local_state(&self) -> Result<Option<Value>> {
+        self.drawn_scope().map_or(Ok(None), |(outward, scope)| self.state_of(scope, outward))
+    }
+
+    pub(crate) fn own_state(&self) -> Result<Option<Value>> {
         self.scope().map_or(Ok(None), |scope| self.state_of(scope, 0))
     }
 
@@ -118,7 +123,7 @@ impl Ctx {
                 .iter_mut()
                 .map(|(key, value)| Ok((key.clone(), value.seal()?)))
                 .collect::<Result<_>>()?,
-            chosen: None,
+            ..Kept::default()
         })
     }
 

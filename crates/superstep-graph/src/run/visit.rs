@@ -27,6 +27,14 @@ pub(super) struct Done {
     pub(super) chosen: Option<Vec<usize>>,
     /// Opens when its result is in the journal.
     pub(super) gate: Option<Gate>,
+    /// Whether `output` is its failure.
+    pub(super) diverted: bool,
+}
+
+impl Done {
+    pub(super) fn new(node: usize, ctx: Ctx, output: Flow) -> Self {
+        Self { node, ctx, output, gathered: None, chosen: None, gate: None, diverted: false }
+    }
 }
 
 pub(super) struct Visit {
@@ -45,9 +53,9 @@ impl Visit {
         }
         // An attempt consumes a stream, so a node that may be tried again gets a value.
         let wants_value = self.body().takes == Takes::Value
-            || node.spec.retry.is_some()
+            || node.can_recover()
             || !node.hooks.before.is_empty();
-        let mut input = match input::plain(node, &mut inputs, wants_value) {
+        let input = match input::plain(node, &mut inputs, wants_value) {
             Some(input) => input,
             None => Box::pin(catching_async(input::assemble(
                 &scope.plan,
@@ -58,12 +66,22 @@ impl Visit {
             .await
             .map_err(|error| self.fail_unstarted(error))?,
         };
-        let Some(retry) = node.spec.retry else { return self.attempt(input).await };
-        let mut attempts = 0;
+        if node.can_recover() {
+            Box::pin(self.persevere(input)).await
+        } else {
+            self.attempt(input).await
+        }
+    }
+
+    /// Retries, and then takes the error edges.
+    async fn persevere(&self, mut input: Flow) -> Result<Done> {
+        let (node, mut attempts) = (self.node(), 0);
         loop {
             attempts += 1;
-            match (Box::pin(self.attempt(input.fork())).await, retry.wait_after(attempts)) {
+            let wait = node.spec.retry.and_then(|retry| retry.wait_after(attempts));
+            match (self.attempt(input.fork()).await, wait) {
                 (Err(error), Some(wait)) if error.is_retryable() => tokio::time::sleep(wait).await,
+                (Err(error), _) if node.diverts => return self.divert(error).await,
                 (result, _) => return result,
             }
         }
@@ -86,17 +104,15 @@ impl Visit {
 
     fn recorded(&self) -> Result<Option<Done>> {
         let ctx = self.context();
-        let Some((output, chosen)) = ctx.recorded_result()? else { return Ok(None) };
-        let chosen = chosen
+        let Some((output, kept)) = ctx.recorded_result()? else { return Ok(None) };
+        let chosen = kept
+            .chosen
             .map(|keys| keys.iter().map(|key| index_of(&self.scope.plan, key)).collect())
             .transpose()?;
         Ok(Some(Done {
-            node: self.site.node,
-            ctx,
-            output: Flow::Value(output),
-            gathered: None,
             chosen,
-            gate: None,
+            diverted: kept.diverted,
+            ..Done::new(self.site.node, ctx, Flow::Value(output))
         }))
     }
 
@@ -167,15 +183,14 @@ impl Visit {
         for rewrite in &node.hooks.after_stream {
             output = ctx.guarded(catching(|| rewrite(output, &ctx))?);
         }
-        let done =
-            Done { node: self.site.node, ctx, output, gathered: None, chosen: None, gate: None };
+        let done = Done::new(self.site.node, ctx, output);
         if done.output.is_stream() { Box::pin(self.conclude_stream(done)).await } else { Ok(done) }
     }
 
     async fn conclude_stream(&self, mut done: Done) -> Result<Done> {
         let node = self.node();
         done.ctx.set_closed(true);
-        if !done.ctx.is_streaming() || node.spec.retry.is_some() || !node.hooks.after.is_empty() {
+        if !done.ctx.is_streaming() || node.can_recover() || !node.hooks.after.is_empty() {
             done.output = Flow::Value(done.output.gather().await?);
             return Ok(done);
         }

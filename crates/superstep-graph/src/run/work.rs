@@ -6,7 +6,7 @@ use superstep_core::{Address, Component, Data, Result, RunInfo, Stream, Value};
 use super::Ctx;
 use super::span::observe;
 use crate::flow::{Flow, catching_async};
-use crate::journal::Event;
+use crate::journal::{Event, Kept};
 
 /// Describes a span to traces and callback handlers.
 #[derive(Clone, Debug)]
@@ -133,9 +133,9 @@ impl Ctx {
         Flow::Stream(chunks.guard(self.0.deadline, Box::new(move |error| ctx.locate(error))))
     }
 
-    /// The output that this work already finished with, and what its stream branches chose.
+    /// The output that this work already finished with, and what it left for its barrier.
     /// An error if a targeted resume has left it waiting.
-    pub(super) fn recorded_result(&self) -> Result<Option<(Value, Option<Vec<String>>)>> {
+    pub(super) fn recorded_result(&self) -> Result<Option<(Value, Kept)>> {
         let Some(recorder) = &self.run().recorder else { return Ok(None) };
         let Some((output, kept)) =
             recorder.read(|checkpoint| checkpoint.result(self.address()).cloned())
@@ -143,6 +143,6 @@ impl Ctx {
             return self.parked().map_or(Ok(None), Err);
         };
         self.restore(&kept);
-        Ok(Some((output.into(), kept.chosen)))
+        Ok(Some((output.into(), kept)))
     }
 }

@@ -25,6 +25,8 @@ enum Kind {
     Join,
     Ask,
     Pay,
+    /// Fails on some inputs, down an error edge.
+    Fickle,
     Sub(Box<Sketch>),
 }
 
@@ -46,7 +48,7 @@ struct Memo {
 pub(crate) fn sketch(depth: u32) -> BoxedStrategy<Sketch> {
     let leaves = prop_oneof![
         3 => Just(Kind::Value), 3 => Just(Kind::Chunks), 3 => Just(Kind::Forward),
-        1 => Just(Kind::Join), 1 => Just(Kind::Ask), 1 => Just(Kind::Pay),
+        1 => Just(Kind::Join), 1 => Just(Kind::Ask), 1 => Just(Kind::Pay), 1 => Just(Kind::Fickle),
     ];
     let kind = match depth {
         0 => leaves.boxed(),
@@ -101,6 +103,14 @@ impl Sketch {
             nodes.push(node);
         }
         nodes.push(end);
+        for (index, (kind, ..)) in self.nodes.iter().enumerate() {
+            if matches!(kind, Kind::Fickle) {
+                let key = format!("d{depth}rescue{index}");
+                let rescue =
+                    graph.add(&key, map(|failure: Failure| failure.message).output_key(&key));
+                graph.on_error(nodes[index], rescue).edge(rescue, nodes[index + 1]);
+            }
+        }
         graph.before(end, |output, state| Ok(json!([digest(&output), state.count, state.trail])));
         for first in distinct(self.from_start.iter().map(|first| first % count)) {
             graph.edge(start, nodes[first]);
@@ -177,6 +187,10 @@ impl Kind {
             })
             .erased(),
             Self::Forward => transform(|chunks: Stream<Json>| chunks),
+            Self::Fickle => try_map(|input: Json, _| match digest(&input) {
+                even if even.is_multiple_of(2) => Ok(json!(even)),
+                odd => Err(Error::msg(odd)),
+            }),
             Self::Join => join::<Json>(),
             Self::Ask => {
                 ask::<Json, String>(|input, _| Ok(digest(input).to_string().into())).erased()
