@@ -10,5 +10,7 @@ export default defineConfig({
     // The bundle is read from the binary, never downloaded, so splitting it would gain nothing.
     chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,
+    // Dependencies carry "use client" and the like, which mean nothing here.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

@@ -21,6 +21,8 @@ import { type WireEdge, WireLine } from "./WireLine";
 
 const NODE_TYPES = { card: NodeCard, terminal: Terminal };
 const EDGE_TYPES = { wire: WireLine };
+/** Below this, small print cannot be read and is not drawn. */
+const READABLE_ZOOM = 0.35;
 const GRID: [number, number] = [2, 2];
 const NOT_DRAGGING = new Map<string, Position>();
 
@@ -45,6 +47,7 @@ export function Canvas({ outline, problems, editable }: Props) {
   const selectedNodes = useFocus((state) => state.nodes);
   const selectedWires = useFocus((state) => state.wires);
   const [dragged, setDragged] = useState(NOT_DRAGGING);
+  const [far, setFar] = useState(false);
   const elements = useMemo(() => elementsOf(outline, problems), [outline, problems]);
   const framing = useFraming(elements.nodes);
 
@@ -110,14 +113,19 @@ export function Canvas({ outline, problems, editable }: Props) {
       onEdgesChange={(changes) => changeEdges(changes.toArray())}
       onNodeDragStop={(_event, _node, moved) => drop(moved)}
       onNodeDoubleClick={(_event, node) => node.type === "card" && enter(node.data.node)}
+      // Taking the focus first commits a field being typed in, before the selection changes.
+      onPointerDownCapture={({ currentTarget }) => currentTarget.focus()}
       onConnectEnd={finishWire}
       nodesDraggable={editable}
       nodesConnectable={editable}
       connectionMode={ConnectionMode.Loose}
       connectOnClick={false}
+      elevateEdgesOnSelect={false}
       nodeDragThreshold={3}
       snapToGrid
       snapGrid={GRID}
+      data-far={far}
+      onViewportChange={({ zoom }) => setFar(zoom < READABLE_ZOOM)}
       fitView
       fitViewOptions={FIT}
       minZoom={0.1}
@@ -130,7 +138,7 @@ export function Canvas({ outline, problems, editable }: Props) {
       tabIndex={0}
       proOptions={{ hideAttribution: true }}
     >
-      <Background gap={20} />
+      {!far && <Background gap={20} />}
       <RunOverlay />
     </ReactFlow>
   );

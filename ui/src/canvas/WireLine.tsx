@@ -41,12 +41,12 @@ export function WireLine({ id, source, target, data, selected }: EdgeProps<WireE
   const points = dragged ? route(from, source === target ? from : to) : data.points;
   const taken = useIsTaken(id);
   const [problem] = data.problems;
-  const label = problem?.message ?? labelOf(data.wire);
+  const label = problem?.message.replaceAll("`", "") ?? labelOf(data.wire);
   const place = labelPlace(points);
   const state = problem?.severity ?? (selected ? "selected" : taken ? "taken" : "idle");
 
   return (
-    <g className="wire" data-state={state} data-only={data.wire.edge?.only}>
+    <g className="wire" data-wire={state} data-only={data.wire.edge?.only}>
       <BaseEdge path={svgPath(points)} />
       <path className="arrowhead" d="M0 0L-7 -4L-7 4Z" transform={arrowhead(points)} />
       {label && (
@@ -54,12 +54,12 @@ export function WireLine({ id, source, target, data, selected }: EdgeProps<WireE
           <button
             type="button"
             className="wire-label nodrag nopan"
-            data-state={state}
+            data-wire={state}
             title={label}
             tabIndex={-1}
             style={{
               transform: `translate(-50%, -50%) translate(${place.x}px, ${place.y}px)`,
-              maxWidth: problem ? 240 : place.width,
+              maxWidth: problem ? 340 : place.width,
             }}
             onClick={(event) => {
               event.stopPropagation();

@@ -5,8 +5,9 @@ export type Link = { id: string; source: string; target: string; labelled: boole
 export type Route = Point[];
 
 const STUB = 16;
+const CLEARANCE = 8;
 const CORNER = 9;
-const COST = { bend: 36, sharedTrunk: 90, overlap: 600, throughCard: 5000 };
+const COST = { bend: 36, sharedTrunk: 90, crossing: 250, overlap: 600, throughCard: 5000 };
 
 const SIDES: Point[] = [
   { x: 1, y: 0 },
@@ -33,10 +34,6 @@ const meet = (a: Rect, b: Rect) =>
 
 function segments(route: Route): [Point, Point][] {
   return route.slice(1).map((to, index) => [route[index] as Point, to]);
-}
-
-export function crosses(route: Route, card: Rect): boolean {
-  return segments(route).some((segment) => meet(around(segment, 0), card));
 }
 
 function port(card: Rect, side: Point, out: number): Point {
@@ -92,8 +89,8 @@ function* candidates(from: Rect, to: Rect, cards: Rect[]): Generator<Route> {
   }
 }
 
-/** Something already drawn, and what it costs to run along it. */
-type Track = { area: Rect; cost: number };
+/** A stretch of wire already drawn, and what it costs to run along it. */
+type Track = { line: Rect; lane: Rect; cost: number };
 
 export function route(
   from: Rect,
@@ -101,6 +98,10 @@ export function route(
   cards: Rect[] = [from, to],
   tracks: Track[] = [],
 ): Route {
+  // Wires touch the two cards they join, and keep clear of the rest.
+  const obstacles = cards.map((card) =>
+    card === from || card === to ? card : around(corners(card), CLEARANCE),
+  );
   let best = { cost: Number.POSITIVE_INFINITY, route: [] as Route };
   for (const candidate of candidates(from, to, cards)) {
     const parts = segments(candidate);
@@ -109,10 +110,12 @@ export function route(
     for (const part of parts) {
       const area = around(part, 0);
       const flat = area.height === 0;
-      for (const card of cards) if (meet(area, card)) cost += COST.throughCard;
+      for (const card of obstacles) if (meet(area, card)) cost += COST.throughCard;
       for (const track of tracks) {
-        const parallel = flat === track.area.width > track.area.height;
-        if (parallel && meet(area, track.area)) cost += track.cost;
+        const parallel = flat === (track.line.height === 0);
+        if (meet(area, parallel ? track.lane : track.line)) {
+          cost += parallel ? track.cost : COST.crossing;
+        }
       }
     }
     if (cost < best.cost) best = { cost, route: candidate };
@@ -130,24 +133,25 @@ export function routeAll(cards: Map<string, Rect>, links: Link[]): Map<string, R
   placed.sort((a, b) => distance(a.from, a.to) - distance(b.from, b.to));
 
   const routes = new Map<string, Route>();
-  const drawn: { link: Link; area: Rect }[] = [];
+  const drawn: { link: Link; line: Rect; lane: Rect }[] = [];
   for (const { link, from, to } of placed) {
     const region = around([...corners(from), ...corners(to)], 2 * STUB);
     const tracks = drawn
-      .filter(({ area }) => meet(area, region))
-      .map(({ link: other, area }) => ({ area, cost: sharingCost(link, other) }));
+      .filter(({ lane }) => meet(lane, region))
+      .map((track) => ({ ...track, cost: sharingCost(link, track.link) }));
     const nearby = everyCard.filter((card) => meet(card, region));
     const found = route(from, to, nearby, tracks);
     routes.set(link.id, found);
-    for (const part of segments(found)) drawn.push({ link, area: around(part, 3) });
+    for (const part of segments(found)) {
+      drawn.push({ link, line: around(part, 0), lane: around(part, 3) });
+    }
   }
   return routes;
 }
 
 /** Wires may merge into one target or fan out of one source; any other overlap would mislead. */
 function sharingCost(a: Link, b: Link): number {
-  if (a.source !== b.source && a.target !== b.target) return COST.overlap;
-  if (a.source === b.source && a.target === b.target) return COST.overlap;
+  if ((a.source === b.source) === (a.target === b.target)) return COST.overlap;
   return a.labelled || b.labelled ? COST.sharedTrunk : 0;
 }
 
@@ -174,7 +178,7 @@ export function labelPlace(points: Route): Point & { width: number } {
     return {
       x: (a.x + b.x) / 2,
       y: (a.y + b.y) / 2,
-      width: flat ? Math.min(220, Math.max(44, length - 22)) : 200,
+      width: flat ? Math.min(220, Math.max(44, length - 22)) : 240,
       room: flat ? length / 3 : length,
     };
   });

@@ -5,7 +5,7 @@ import type { CanvasNode } from "./elements";
 
 export const FIT = {
   maxZoom: 1.1,
-  padding: { top: "16px", x: "16px", bottom: "16px" },
+  padding: { top: "16px", x: "16px", bottom: "32px" },
 } satisfies FitViewOptions;
 
 /** Keeps the graph fitted until the user pans or zooms, and the selected node in view. */

@@ -33,7 +33,12 @@ export function useRunCommands() {
   const on = (key: string) => ({ keys: [key], whileTyping: true });
 
   return {
-    run: { name: "Run", icon: Play, ...on("$mod+Enter"), run: runnable && (() => startRun("run")) },
+    run: {
+      name: "Run",
+      icon: Play,
+      ...on("$mod+Enter"),
+      run: runnable && !live && (() => startRun("run")),
+    },
     resume: { name: "Continue", icon: StepForward, ...on("F5"), run: resume("run") },
     pause: {
       name: "Pause",

@@ -1,5 +1,6 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { withCode } from "./withCode";
 
 const ICONS = { error: CircleAlert, warning: TriangleAlert, done: CircleCheck, note: Info };
 
@@ -10,7 +11,9 @@ export function Callout({ tone, actions, children }: Props) {
   return (
     <div className="callout" data-tone={tone} role={tone === "error" ? "alert" : "status"}>
       <Icon />
-      <div className="grow prose">{children}</div>
+      <div className="grow prose">
+        {typeof children === "string" ? withCode(children) : children}
+      </div>
       {actions && <div className="actions">{actions}</div>}
     </div>
   );

@@ -37,7 +37,7 @@ export function showPicker(title: string, choices: Choice[]) {
               }}
             >
               {icon}
-              {name}
+              <span style={{ minWidth: 88 }}>{name}</span>
               <span className="grow clip faint">{detail}</span>
               {keys && <kbd>{keys}</kbd>}
             </Command.Item>

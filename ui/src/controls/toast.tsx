@@ -24,9 +24,7 @@ export function ToastHost() {
     <div className="toast">
       <Callout
         tone={toast.tone}
-        actions={
-          <IconButton icon={X} label="Dismiss" style={{ margin: -4 }} onClick={dismissToast} />
-        }
+        actions={<IconButton icon={X} label="Dismiss" onClick={dismissToast} />}
       >
         {toast.message}
       </Callout>

@@ -1,10 +1,11 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import type { Problem } from "../bindings";
 import { Empty } from "../controls/Empty";
+import { withCode } from "../controls/withCode";
 import { revealProblem } from "../shell/navigation";
 import { useCurrentGraph } from "./store";
 
-export function placeOf({ node, edge, field }: Problem): string {
+function placeOf({ node, edge, field }: Problem): string {
   const owner = edge ? `${edge.from} → ${edge.to}` : node;
   return [owner, field].filter(Boolean).join(" · ");
 }
@@ -25,8 +26,8 @@ export function Problems() {
           <button type="button" className="list-row tall" onClick={() => revealProblem(problem)}>
             <ProblemIcon problems={[problem]} />
             <span className="grow prose">
-              {placeOf(problem) && <code className="faint">{placeOf(problem)}: </code>}
-              {problem.message}
+              {placeOf(problem) && <strong>{placeOf(problem)}: </strong>}
+              {withCode(problem.message)}
             </span>
             <span className="figure">{[problem.file, problem.line].filter(Boolean).join(":")}</span>
           </button>

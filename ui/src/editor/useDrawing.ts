@@ -17,12 +17,14 @@ export function useDrawing(): Drawing {
   const view = useCurrentGraph();
   const path = useFocus(currentPath);
   const pinned = useRun((run) => run.outlines[path]);
-  return useMemo(() => {
+  // Opening a run of the same graph keeps this object, so the canvas is not laid out again.
+  const document = useMemo((): Drawing => {
     const outline = view?.outline ?? null;
-    if (pinned && !(outline && behaviour(outline) === behaviour(pinned))) {
-      return { outline: pinned, problems: [], editable: false };
-    }
     const problems = view?.problems.filter(({ file }) => file === view.file) ?? [];
     return { outline, problems, editable: outline !== null };
-  }, [view, pinned]);
+  }, [view]);
+  return useMemo(() => {
+    const same = !pinned || (document.outline && behaviour(document.outline) === behaviour(pinned));
+    return same ? document : { outline: pinned, problems: [], editable: false };
+  }, [document, pinned]);
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { withCode } from "../controls/withCode";
 
 type Props = { name: string; note?: string; help?: string; errors?: string[]; children: ReactNode };
 
@@ -12,18 +13,10 @@ export function Field({ name, note, help, errors, children }: Props) {
       {children}
       {errors?.map((error) => (
         <p key={error} className="toned small prose" data-tone="error">
-          {error}
+          {withCode(error)}
         </p>
       ))}
       {help && <p className="faint small">{withCode(help)}</p>}
     </div>
-  );
-}
-
-/** Descriptions come from Rust's doc comments, where backticks mark code. */
-export function withCode(text: string): ReactNode {
-  return text.split("`").map((part, index) =>
-    // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one string never move
-    index % 2 === 1 ? <code key={index}>{part}</code> : part,
   );
 }

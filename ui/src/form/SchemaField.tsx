@@ -80,14 +80,14 @@ export function SchemaField({ label, schema, value, required, onChange }: Props)
         />
       );
     case "choice": {
-      const options = shape.options.map(textOf);
+      const options = shape.options.map(optionName);
       const Control = options.length <= 3 && options.join("").length <= 28 ? Segmented : Select;
       return (
         <Control
           {...choice}
           options={options}
-          value={value == null ? undefined : textOf(value)}
-          onChange={(text) => onChange(shape.options.find((option) => textOf(option) === text))}
+          value={value == null ? undefined : optionName(value)}
+          onChange={(text) => onChange(shape.options.find((option) => optionName(option) === text))}
         />
       );
     }
@@ -113,6 +113,9 @@ export function SchemaField({ label, schema, value, required, onChange }: Props)
 }
 
 const textOf = (value: Json) => (typeof value === "string" ? value : toJson(value));
+
+const optionName = (value: Json) =>
+  value === true ? "Yes" : value === false ? "No" : textOf(value);
 
 /** A value of another shape than its schema's is shown as JSON rather than hidden. */
 function canShow(shape: Shape, value: Json | undefined) {

@@ -13,7 +13,7 @@ export class Malformed {
   ) {}
 
   toJSON(): never {
-    throw new Error(`This is not valid JSON: ${this.reason}`);
+    throw new Error(this.reason);
   }
 }
 
@@ -26,7 +26,7 @@ export function parseJson(text: string): Json {
   try {
     return parse(text, null, { parseNumber }) as Json;
   } catch (error) {
-    return new Malformed(text, (error as Error).message);
+    return new Malformed(text, `This is not valid JSON: ${(error as Error).message}`);
   }
 }
 

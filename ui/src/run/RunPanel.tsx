@@ -3,6 +3,7 @@ import type { RunError, RunHead } from "../bindings";
 import { Button, IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { StatusBadge } from "../controls/Status";
+import { withCode } from "../controls/withCode";
 import { InterruptForm } from "../debugger/InterruptForm";
 import { revealNode } from "../shell/navigation";
 import { resumeRun } from "./actions";
@@ -68,7 +69,7 @@ export function RunFailure({ error }: { error: RunError | null }) {
       }
     >
       {node && <strong>{node}: </strong>}
-      {message}
+      {withCode(message)}
     </Callout>
   );
 }

@@ -58,11 +58,13 @@ export function Trace() {
                 <span className="row" style={{ paddingLeft: indent + INDENT }}>
                   <StatusIcon status={status} />
                   <span className="clip">{name}</span>
-                  <span className="faint small">{implementation ?? kind}</span>
+                  <span className="faint small">
+                    {implementation && implementation !== name ? implementation : kind}
+                  </span>
                 </span>
                 <span className="track">
                   <span
-                    data-tone={kind === "model" || kind === "tool" ? kind : "queued"}
+                    data-tone={kind === "model" || kind === "tool" ? kind : "data"}
                     style={{ left: percent(row.from), width: percent(row.to - row.from) }}
                   />
                 </span>

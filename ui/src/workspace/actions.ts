@@ -2,7 +2,8 @@ import { Channel } from "@tauri-apps/api/core";
 import { getCurrentWindow } from "@tauri-apps/api/window";
 import { commands, type Notice, type WorkspaceView } from "../bindings";
 import { confirm } from "../controls/dialog";
-import { forgetGraphs, receiveGraph } from "../editor/store";
+import { afterEdits, forgetGraphs, graphIn, receiveGraph } from "../editor/store";
+import { commitTyping } from "../form/TextField";
 import { closeRun } from "../run/store";
 import { focus, NOTHING_SELECTED } from "../shell/focus";
 import { openGraph } from "../shell/navigation";
@@ -33,8 +34,10 @@ async function show(workspace: WorkspaceView) {
   useWorkspace.setState({ runs: await commands.listRuns() });
 }
 
-function afterDiscardingEdits(action: () => void) {
-  const unsaved = useWorkspace.getState().workspace?.graphs.filter((graph) => graph.dirty) ?? [];
+async function afterDiscardingEdits(action: () => void) {
+  commitTyping();
+  const graphs = await afterEdits(async () => useWorkspace.getState().workspace?.graphs ?? []);
+  const unsaved = graphs.filter(({ file }) => graphIn(file)?.dirty);
   if (unsaved.length === 0) return action();
   const files = unsaved.map((graph) => graph.file).join(", ");
   confirm("Discard unsaved edits?", `Your edits to ${files} will be lost.`, "Discard", action);

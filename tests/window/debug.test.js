@@ -1,0 +1,108 @@
+import { expect } from "vitest";
+import { Key } from "webdriverio";
+import { eventually, test } from "./fixture.js";
+
+const HIGH_RISK = JSON.stringify({ order_id: "A-1003", reason: "It never came." });
+
+test("a breakpoint pauses the run, and each step shows its data", async ({ studio }) => {
+  await studio.select("assess");
+  await studio.keys(Key.F9);
+  await studio.press("Run");
+  await eventually(() => studio.nodeStatus("assess")).toBe("queued");
+
+  await studio.select("read_order");
+  await eventually(() => studio.panel("Data")).toMatch(/order_id: "A-1003".*Output.*amount: 74900/);
+  await studio.press("State");
+  await eventually(() => studio.panel("State")).toContain("draft: null");
+
+  await studio.keys(Key.F10);
+  await eventually(() => studio.nodeStatus("validate")).toBe("queued");
+  expect(await studio.nodeStatus("assess")).toBe("done");
+  await eventually(() => studio.panel("State")).toContain("score: 84");
+
+  await studio.click("[aria-label=Steps] li:nth-child(2) button");
+  await eventually(() => studio.panel("State")).toMatch(/after step 1.*draft: null/);
+
+  await studio.keys(Key.F5);
+  await eventually(() => studio.nodeStatus("approve")).toBe("waiting");
+});
+
+test("a breakpoint inside a tool's graph pauses there", async ({ studio }) => {
+  await studio.browser.$(studio.node("assess")).doubleClick();
+  await eventually(() => studio.nodeNames()).toContain("score");
+  await studio.press("Breakpoint before score");
+  await studio.press("Run");
+  await eventually(() => studio.nodeStatus("score")).toBe("queued");
+
+  await studio.click("[aria-label=Breadcrumbs] button");
+  await eventually(() => studio.nodeStatus("read_order")).toBe("done");
+  await studio.press("Continue");
+  await eventually(() => studio.nodeStatus("approve")).toBe("waiting");
+});
+
+test("a breakpoint on a deleted node does not stop the graph from running", async ({
+  machine,
+  studio,
+}) => {
+  await studio.press("Breakpoint before validate");
+  const file = "refund-risk.graph.json";
+  machine.write(file, machine.read(file).replaceAll('"validate"', '"check"'));
+  await eventually(() => studio.nodeNames()).toContain("check");
+  await studio.press("Run");
+  await eventually(() => studio.runStatus()).toBe("waiting");
+});
+
+test("a waiting run is edited, survives a restart, and is answered", async ({
+  machine,
+  studio,
+}) => {
+  await studio.choose("Sample", "Missing reason");
+  await studio.press("Start a run");
+  await eventually(() => studio.nodeStatus("ask_reason")).toBe("waiting");
+  await studio.press("Answer and continue");
+  await eventually(() => studio.text("[role=alert]")).toContain("ask_reason");
+
+  await studio.press("See the state");
+  await studio.press("Edit");
+  const state = JSON.parse(await studio.editorText("State"));
+  await studio.fill("State", JSON.stringify({ ...state, stage: "nonsense" }));
+  await studio.press("Apply");
+  await eventually(() => studio.text("[aria-label=State] [role=alert]")).toContain("stage");
+  await studio.fill("State", JSON.stringify({ ...state, note: "Edited by hand" }));
+  await studio.press("Apply");
+  await eventually(() => studio.panel("State")).toContain('note: "Edited by hand"');
+  expect(await studio.runStatus()).toBe("waiting");
+  const run = await studio.runId();
+
+  await machine.quitStudio();
+  const reopened = await machine.openStudio([]);
+  await reopened.click(`[data-run="${run}"]`);
+  await eventually(() => reopened.nodeStatus("ask_reason")).toBe("waiting");
+  await reopened.press("State");
+  await eventually(() => reopened.panel("State")).toContain('note: "Edited by hand"');
+  await reopened.fill("Answer", "Wrong colour");
+  await reopened.press("Answer and continue");
+  await reopened.press("Output");
+  await eventually(() => reopened.panel("Output")).toMatch(/"adopted".*reason: "Wrong colour"/);
+});
+
+test("a run started on the command line is resumed in the window", async ({ machine, studio }) => {
+  const started = machine.superstep("run", "refund-risk.graph.json", "--input", HIGH_RISK);
+  expect(started.status).toBe("interrupted");
+
+  await studio.click(`[data-run="${started.run_id}"]`);
+  await studio.press("Yes");
+  await studio.press("Answer and continue");
+  await eventually(() => studio.panel("Output")).toMatch(/"adopted".*reason: "It never came."/);
+});
+
+test("a run started in the window is resumed on the command line", async ({ machine, studio }) => {
+  await studio.press("Run");
+  await eventually(() => studio.runStatus()).toBe("waiting");
+  const run = await studio.runId();
+
+  const [{ id }] = machine.superstep("show", run).interrupts;
+  const outcome = machine.superstep("resume", run, "--answer", `${id}=false`);
+  expect(outcome).toMatchObject({ status: "completed", output: { stage: "validated" } });
+  await eventually(() => studio.panel("Output")).toContain('stage: "validated"');
+});

@@ -1,0 +1,15 @@
+import { test as base, expect } from "vitest";
+import { Machine } from "./machine.js";
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
+  machine: async ({}, use) => {
+    const machine = new Machine();
+    await use(machine);
+    await machine.dispose();
+  },
+  studio: ({ machine }, use) => machine.openStudio().then(use),
+});
+
+/** An expectation that waits for the window to catch up. */
+export const eventually = (read) => expect.poll(read);
