@@ -33,6 +33,9 @@ pub(crate) async fn run() -> Result<()> {
     for (steps, syncs) in [(2000, true), (2000, false), (20_000, false)] {
         let name =
             format!("{steps} durable steps, {}", if syncs { "each synced" } else { "by default" });
+        if !is_wanted(&name) {
+            continue;
+        }
         let (flow, bytes) = (appender(steps)?, AtomicU64::new(0));
         time(&name, 1, || async {
             let folder = tempfile::tempdir()?;
@@ -46,13 +49,12 @@ pub(crate) async fn run() -> Result<()> {
                 == Some(steps))
         })
         .await?;
-        if is_wanted(&name) {
-            println!(
-                "{:<48} {:>8.1}MB",
-                "  its database, with the log",
-                bytes.into_inner() as f64 / 1e6
-            );
-        }
+
+        println!(
+            "{:<48} {:>8.1}MB",
+            "  its database, with the log",
+            bytes.into_inner() as f64 / 1e6
+        );
     }
     Ok(())
 }

@@ -80,9 +80,17 @@ fn rest_of(reply: AgenticMessage) -> Message {
             _ => {}
         }
     }
-    let blocks: Vec<Block> =
-        reply.blocks.into_iter().map(|block| Block { index: None, ..block }).collect();
-    rest.extra.insert(BLOCKS.into(), json!(blocks));
+    let is_plain = |block: &Block| {
+        block.native.is_null()
+            && matches!(
+                block.content,
+                Content::Text(_) | Content::Reasoning(_) | Content::FunctionCall(_)
+            )
+    };
+    if !reply.blocks.iter().all(is_plain) {
+        let blocks = reply.blocks.into_iter().map(|block| Block { index: None, ..block });
+        rest.extra.insert(BLOCKS.into(), json!(blocks.collect::<Vec<_>>()));
+    }
     rest
 }
 
@@ -93,48 +101,90 @@ fn in_blocks(
     Ok(ChatRequest { messages, tools, output, options })
 }
 
-fn blocks_of(message: Message) -> Result<AgenticMessage> {
-    if let Some(blocks) = message.extra.get(BLOCKS) {
-        let mut blocks = Vec::<Block>::deserialize(blocks)?;
-        adopt_ids(&mut blocks, &message.tool_calls);
-        return Ok(AgenticMessage { role: message.role, blocks, ..AgenticMessage::default() });
-    }
-    let (id, name) = (message.tool_call_id.unwrap_or_default(), message.name.unwrap_or_default());
-    let first = match (message.role, message.extra.get(APPROVED).and_then(Json::as_bool)) {
-        (Role::Tool, Some(approved)) => {
-            let answer = Content::ApprovalResponse { id, approved };
-            // The answer has no place for a reason, so that follows as text.
-            let reason = (!approved).then_some(Content::Text(message.content));
-            return Ok(AgenticMessage::new(Role::User, [answer].into_iter().chain(reason)));
-        }
-        (Role::Tool, None) => Some(Content::FunctionResult(Exchange {
+fn blocks_of(mut message: Message) -> Result<AgenticMessage> {
+    let kept = message.extra.remove(BLOCKS).map(Vec::<Block>::deserialize).transpose()?;
+    let mut whole = AgenticMessage {
+        role: message.role,
+        blocks: kept.unwrap_or_default(),
+        ..AgenticMessage::default()
+    };
+    let said = words_of(&whole);
+    let (same_reasoning, same_text) =
+        (said.reasoning == message.reasoning, said.content == message.content);
+    let calls: Vec<Exchange> = message
+        .tool_calls
+        .into_iter()
+        .filter(|call| call.server.is_none())
+        .map(|ToolCall { id, name, arguments, .. }| Exchange {
             id,
             name,
-            text: message.content,
+            text: arguments,
             ..Exchange::default()
-        })),
-        _ => (!message.content.is_empty()).then_some(Content::Text(message.content)),
-    };
-    let parts = message.parts.into_iter().map(|part| match part {
+        })
+        .collect();
+    let same_calls = adopt_ids(&mut whole.blocks, &calls);
+    // What was edited or redacted since must not go out in its old form.
+    whole.blocks.retain(|block| match &block.content {
+        Content::Reasoning(_) => same_reasoning,
+        Content::Text(_) => same_text,
+        Content::FunctionCall(_) => same_calls,
+        Content::Media(media) => {
+            let shown = message
+                .parts
+                .iter()
+                .position(|part| matches!(part, Part::Media(it) if it == media));
+            shown.map(|position| message.parts.remove(position)).is_some()
+        }
+        _ => true,
+    });
+    let text = |same: bool, text: String| (!same && !text.is_empty()).then_some(text);
+    let mut contents: Vec<Content> =
+        text(same_reasoning, message.reasoning).map(Content::Reasoning).into_iter().collect();
+    let (id, name) = (message.tool_call_id.unwrap_or_default(), message.name.unwrap_or_default());
+    match (message.role, message.extra.get(APPROVED).and_then(Json::as_bool)) {
+        (Role::Tool, Some(approved)) => {
+            contents.push(Content::ApprovalResponse { id, approved });
+            // The answer has no place for a reason, so that follows as text.
+            contents.extend(text(approved, message.content).map(Content::Text));
+        }
+        (Role::Tool, None) => {
+            contents.push(Content::FunctionResult(Exchange {
+                id,
+                name,
+                text: message.content,
+                ..Exchange::default()
+            }));
+        }
+        _ => contents.extend(text(same_text, message.content).map(Content::Text)),
+    }
+    contents.extend(message.parts.into_iter().map(|part| match part {
         Part::Text { text, .. } => Content::Text(text),
         Part::Media(media) => Content::Media(media),
-    });
-    let calls = message.tool_calls.into_iter().map(|ToolCall { id, name, arguments, .. }| {
-        Content::FunctionCall(Exchange { id, name, text: arguments, ..Exchange::default() })
-    });
-    let role = if message.role == Role::Tool { Role::User } else { message.role };
-    Ok(AgenticMessage::new(role, first.into_iter().chain(parts).chain(calls)))
+    }));
+    contents.extend(calls.into_iter().filter(|_| !same_calls).map(Content::FunctionCall));
+    whole.blocks.extend(contents.into_iter().map(Block::from));
+    if whole.role == Role::Tool {
+        whole.role = Role::User;
+    }
+    Ok(whole)
 }
 
-/// An agent renames calls whose ids repeat, and their results go by the new ids.
-fn adopt_ids(blocks: &mut [Block], calls: &[ToolCall]) {
-    let mut ids = calls.iter().filter(|call| call.server.is_none()).map(|call| &call.id);
-    for block in blocks {
-        if let Content::FunctionCall(call) = &mut block.content
-            && let Some(id) = ids.next().filter(|id| **id != call.id)
-        {
-            call.id.clone_from(id);
+/// Whether the blocks make exactly these calls. An agent renames calls whose ids repeat, and their
+/// results go by the new ids, so the blocks take those.
+fn adopt_ids(blocks: &mut [Block], calls: &[Exchange]) -> bool {
+    let mut calls = calls.iter();
+    let all_found = blocks.iter_mut().all(|block| {
+        let Content::FunctionCall(kept) = &mut block.content else { return true };
+        let Some(call) =
+            calls.next().filter(|call| (&call.name, &call.text) == (&kept.name, &kept.text))
+        else {
+            return false;
+        };
+        if kept.id != call.id {
+            kept.id.clone_from(&call.id);
             block.native = Json::Null;
         }
-    }
+        true
+    });
+    all_found && calls.next().is_none()
 }

@@ -61,6 +61,8 @@ pub enum Timing {
     Start,
     /// Work starts on a stream.
     StreamStart,
+    /// A graph that has started has its state.
+    State,
     /// Work returned a value.
     End,
     /// Work returned a stream.
@@ -95,6 +97,9 @@ pub trait Handler: Send + Sync + 'static {
 
     /// Work starts on a stream.
     fn on_stream_start(&self, info: &RunInfo, input: Stream<Value>, context: &mut HandlerContext) {}
+
+    /// A graph that has just started or resumed has this state. None of its nodes has run yet.
+    fn on_state(&self, info: &RunInfo, state: &Value, context: &HandlerContext) {}
 
     /// Work returned a value.
     fn on_end(&self, info: &RunInfo, output: &Value, context: &HandlerContext) {}

@@ -46,6 +46,13 @@ pub trait Embedder: Send + Sync + 'static {
     async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>>;
 }
 
+#[async_trait]
+impl<T: Embedder + ?Sized> Embedder for std::sync::Arc<T> {
+    async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
+        T::embed(self, texts).await
+    }
+}
+
 /// Reads documents from somewhere.
 #[async_trait]
 pub trait Loader: Send + Sync + 'static {

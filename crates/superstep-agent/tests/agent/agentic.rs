@@ -102,3 +102,18 @@ async fn an_approval_whose_outcome_is_unknown_is_not_sent_again_unasked() {
         (Reason::UnknownOutcome, 2)
     );
 }
+
+#[tokio::test]
+async fn a_reply_that_was_edited_goes_back_in_its_new_form() {
+    let model = Hosted::default();
+    let mut reply = Agentic::new(model.clone()).generate(ChatRequest::default()).await.unwrap();
+    reply.tool_calls[0].arguments = "{}".into();
+    reply.content = "redacted".into();
+    Agentic::new(model.clone()).generate(ChatRequest::new(vec![reply])).await.unwrap();
+    let sent = json!(model.requests.lock()[1][0].blocks);
+    assert_eq!(
+        (&sent[0]["native"], &sent[2]["content"]["text"]),
+        (&json!({ "sealed": 0 }), &json!("redacted"))
+    );
+    assert_eq!((&sent[3]["content"]["function_call"]["text"], sent.get(4)), (&json!("{}"), None));
+}

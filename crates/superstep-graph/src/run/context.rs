@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
-use superstep_core::{Address, Error, ErrorKind, Result, Value};
+use superstep_core::{Address, Error, ErrorKind, Result, RunInfo, Value};
 use tokio::time::Instant;
 
 use super::gate::Gate;
@@ -25,7 +25,7 @@ pub(super) struct Frame {
     pub(super) upstream: Option<Gate>,
     pub(super) deadline: Option<Instant>,
     /// Set when the work's span opens.
-    pub(super) handlers: OnceLock<Handlers>,
+    pub(super) observers: OnceLock<(Arc<RunInfo>, Handlers)>,
     pub(super) pending: Mutex<Pending>,
     address: OnceLock<Address>,
 }
@@ -51,12 +51,12 @@ pub(super) struct Site {
 
 impl Ctx {
     pub(super) fn new(place: Place, upstream: Option<Gate>, deadline: Option<Instant>) -> Self {
-        let (handlers, address) = (OnceLock::new(), OnceLock::new());
+        let (observers, address) = (OnceLock::new(), OnceLock::new());
         Self(Arc::new(Frame {
             place,
             upstream,
             deadline,
-            handlers,
+            observers,
             pending: Mutex::default(),
             address,
         }))
@@ -164,7 +164,9 @@ impl Ctx {
     }
 
     pub(super) fn handlers(&self) -> &Handlers {
-        self.outwards().find_map(|ctx| ctx.0.handlers.get()).unwrap_or(&self.run().handlers)
+        self.outwards()
+            .find_map(|ctx| ctx.0.observers.get())
+            .map_or(&self.run().handlers, |(_, handlers)| handlers)
     }
 
     /// The node that errors and interrupts name: the innermost one that somebody drew or wrote.

@@ -43,12 +43,16 @@ pub(super) async fn assemble(
     if !wants_value && can_stream(node, &inputs) {
         return merge_streams(plan, index, inputs).map(Flow::stream);
     }
-    let gathered = join_all(
-        inputs
-            .into_iter()
-            .map(|(position, flow)| async move { Ok((position, flow.gather().await?)) }),
-    );
-    let gathered: Vec<Result<(usize, Value)>> = gathered.await;
+    let gathered: Vec<Result<(usize, Value)>> = if inputs.iter().any(|(_, flow)| flow.is_stream()) {
+        join_all(
+            inputs
+                .into_iter()
+                .map(|(position, flow)| async move { Ok((position, flow.gather().await?)) }),
+        )
+        .await
+    } else {
+        inputs.into_iter().map(|(position, flow)| Ok((position, flow.gathered()?))).collect()
+    };
     if let Some(error) =
         Error::combine(gathered.iter().filter_map(|value| value.as_ref().err().cloned()))
     {

@@ -123,6 +123,7 @@ impl Scheduler {
                 if recorder.is_some() {
                     entered = self.record_entry(&mut input, state.as_ref())?;
                 }
+                scope.host.report_state(state.as_ref());
                 scope.memory.lock().state = state;
             }
         }
@@ -159,6 +160,7 @@ impl Scheduler {
         let mut memory = memory.lock();
         let state = plan.state.as_ref().zip(graph.state);
         memory.state = state.map(|(spec, state)| (spec.decode)(Value::new(state))).transpose()?;
+        host.report_state(memory.state.as_ref());
         for (key, output) in graph.outputs {
             memory.outputs.insert(index_of(plan, &key)?, output.into());
         }
@@ -262,8 +264,7 @@ impl Scheduler {
     fn spawn(&mut self, wave: usize) {
         for node in self.frontier.ready.drain(..wave).collect::<Vec<_>>() {
             let (visit, inputs) = self.begin(node);
-            let task =
-                catching_async(Box::pin(visit.run(inputs))).map(move |result| (node, result));
+            let task = catching_async(visit.run(inputs)).map(move |result| (node, result));
             self.running
                 .get_or_insert_default()
                 .spawn(self.scope.run.tasks().tracker.track_future(task));

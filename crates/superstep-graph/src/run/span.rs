@@ -88,6 +88,17 @@ impl Handlers {
     }
 }
 
+impl Ctx {
+    /// Shows handlers the state of the graph that runs in this work.
+    pub(super) fn report_state(&self, state: Option<&Value>) {
+        if let Some(((info, handlers), state)) = self.0.observers.get().zip(state) {
+            handlers.fire(info, Timing::State, |handler, context| {
+                handler.on_state(info, state, context)
+            });
+        }
+    }
+}
+
 /// A unit of work in progress. Dropping it reports the work as cancelled.
 pub(super) struct Span {
     ctx: Ctx,
@@ -133,10 +144,11 @@ impl Span {
                 _ => handler.on_stream_start(&info, input.fork().into_values(), context),
             }
         }
-        ctx.0.handlers.get_or_init(|| handlers);
+        let info = Arc::new(info);
+        ctx.0.observers.get_or_init(|| (Arc::clone(&info), handlers));
         Ok(Box::new(Self {
             ctx: ctx.clone(),
-            info: Arc::new(info),
+            info,
             always_streams,
             input: streamed_input,
             first_chunk_at: Arc::default(),

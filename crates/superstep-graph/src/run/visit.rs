@@ -136,13 +136,29 @@ impl Visit {
                 .map_err(|error| self.fail_unstarted(error))?;
         }
         let open = || Span::open(&ctx, work(node), &mut input, body.takes == Takes::Stream);
-        let mut span =
+        let span =
             self.scope.run.observed.then(open).transpose().map_err(|error| ctx.locate(error))?;
-        let running = catching_async(async { (body.call)(input, ctx.clone()).await });
-        let output = match node.spec.timeout {
-            None => running.await,
-            Some(_) => Box::pin(in_time(&ctx, running)).await,
+        let output = match catching(|| Ok((body.call)(input, ctx.clone()))) {
+            Ok(running) if node.spec.timeout.is_none() => catching_async(running).await,
+            Ok(running) => Box::pin(in_time(&ctx, catching_async(running))).await,
+            Err(panic) => Err(panic),
         };
+        // The usual case needs none of what `finish` does.
+        let output = match (output, &span) {
+            (Ok(output @ Flow::Value(_)), None) if node.hooks.after_stream.is_empty() => {
+                return Ok(Done::new(self.site.node, ctx, output));
+            }
+            (output, _) => output,
+        };
+        Box::pin(self.finish(ctx, span, output)).await
+    }
+
+    async fn finish(
+        &self,
+        ctx: Ctx,
+        mut span: Option<Box<Span>>,
+        output: Result<Flow>,
+    ) -> Result<Done> {
         let done = match output {
             Ok(output) => {
                 let output = ctx.guarded(output);

@@ -58,6 +58,9 @@ impl Handler for Spy {
     fn on_interrupt(&self, _: &RunInfo, _: &[Interrupt], context: &HandlerContext) {
         self.note("interrupt", context);
     }
+    fn on_state(&self, _: &RunInfo, state: &Value, _: &HandlerContext) {
+        self.log.add(format!("state {state:?}"));
+    }
     fn on_skip(&self, info: &RunInfo, _: &HandlerContext) {
         self.log.add(format!("skip {}", info.name));
     }
@@ -235,4 +238,16 @@ async fn the_tracing_handler_nests_spans_and_logs_errors_without_content() {
             && first.contains("broke")
             && !log.lines().concat().contains("private")
     );
+}
+
+#[tokio::test]
+async fn a_graphs_state_follows_its_start_and_does_so_again_on_resume() {
+    let run = Stored::of(
+        &crate::state::tallied(true, [("a", crate::state::sign("a")), ("asks", question())]).0,
+    );
+    let [first, second] = [(); 2].map(|()| Arc::new(Spy::default()));
+    waiting(run.call().handler(first.clone()).invoke(String::new()).await);
+    waiting(run.call().handler(second.clone()).resume(Resume::new()).await);
+    assert_eq!(first.log.lines()[..2], ["start /tally", r#"state {"count":0,"seenBy":[]}"#]);
+    assert_eq!(second.log.lines()[..2], ["start /tally", r#"state {"count":0,"seenBy":["a"]}"#]);
 }
