@@ -102,6 +102,8 @@ test("a change on disk reloads, but never over unsaved edits", async ({ machine,
   describe("From git");
   await eventually(() => studio.text("main")).toContain("changed on disk");
   expect(await card()).toContain("From the window");
+  await studio.press("Save");
+  await eventually(() => studio.text(".toast")).toContain(REFUND);
   expect(machine.read(REFUND)).toContain("From git");
 
   await studio.press("Keep mine");

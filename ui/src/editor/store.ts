@@ -21,10 +21,11 @@ export function receiveGraph(view: GraphView): GraphView {
 let queue: Promise<unknown> = Promise.resolve();
 
 /** Commands run concurrently in Rust, so a save or a run waits here for the edits before it. */
-export function afterEdits<T>(action: () => Promise<T>): Promise<T> {
+export async function afterEdits<T>(action: () => Promise<T>): Promise<T> {
   const result = queue.then(action);
   queue = Promise.allSettled([result]);
-  return result;
+  // The queue counts as handling `result`; a promise of the caller's own lets a failure surface.
+  return await result;
 }
 
 function change(command: (file: string) => Promise<GraphView>): Promise<GraphView> {
