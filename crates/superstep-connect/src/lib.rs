@@ -1,27 +1,35 @@
-//! What a graph connects to: models, HTTP services and SQLite, and the expressions that feed them.
+//! What a graph connects to: models, HTTP services, SQLite, MCP servers and documents, and the
+//! expressions and scripts that feed them.
 //!
 //! Start with [`Connections`], which reads a workspace's `superstep.json`. Graph files, exported
 //! crates and hand-written programs all build their nodes from the types here.
 
 // With only some features on, parts of what they share go unused.
 #![cfg_attr(
-    not(all(feature = "http", feature = "models", feature = "scripted", feature = "sql")),
+    not(all(feature = "http", feature = "mcp", feature = "models", feature = "scripted", feature = "sql")),
     allow(dead_code)
 )]
 
 mod address;
-#[cfg(any(feature = "http", feature = "models"))]
+#[cfg(any(feature = "http", feature = "mcp", feature = "models"))]
 mod client;
 mod connections;
-#[cfg(any(feature = "http", feature = "sql"))]
+#[cfg(any(feature = "http", feature = "mcp", feature = "sql"))]
 mod effect;
 #[cfg(feature = "expr")]
 mod expr;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod mcp_entry;
 #[cfg(feature = "models")]
 mod models;
 mod problem;
+#[cfg(feature = "retrieval")]
+mod retrieval;
+#[cfg(feature = "script")]
+mod script;
 #[cfg(feature = "scripted")]
 mod scripted;
 mod scrub;
@@ -34,9 +42,13 @@ pub use self::http::Http;
 pub use connections::*;
 #[cfg(feature = "expr")]
 pub use expr::{Expr, Fields, Reads, Scope, SyntaxError, Template, UrlTemplate};
-#[cfg(feature = "models")]
-pub use models::*;
+#[cfg(feature = "mcp")]
+pub use mcp::{Mcp, McpServer, McpToolInfo, McpTools};
 pub use problem::FieldProblem;
-pub use secret::Secret;
+#[cfg(feature = "retrieval")]
+pub use retrieval::{Collection, Files, Index, Load, Retrieve, Split};
+#[cfg(feature = "script")]
+pub use script::Script;
+pub use secret::{Secret, keychain};
 #[cfg(feature = "sql")]
 pub use sql::{Database, Sql, SqlResult};

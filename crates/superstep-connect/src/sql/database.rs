@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rusqlite::{Connection, MAIN_DB, OpenFlags};
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, ffi};
 use superstep_core::{Error, ErrorKind, Result};
 use tempfile::NamedTempFile;
 
@@ -58,16 +59,23 @@ impl Database {
         .await?
     }
 
+    /// Starts it empty if it has no seed.
+    #[cfg(feature = "retrieval")]
+    pub(crate) fn created_if_missing(self) -> Self {
+        if self.seed.is_some() { self } else { self.seed_sql("") }
+    }
+
     /// Blocks, so call it off the async threads.
-    pub(super) fn connect(&self) -> Result<Connection> {
+    pub(crate) fn connect(&self) -> Result<Connection> {
         if !self.path.exists() {
             let missing =
                 || self.unusable("does not exist: correct its `path`, or give it a `seed` script");
             self.adopt(self.build(self.seed.as_ref().ok_or_else(missing)?)?)?;
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&self.path, flags)
+        let mut connection = Connection::open_with_flags(&self.path, flags)
             .map_err(|error| self.unusable(format!("cannot be opened: {}", message(&error))))?;
+        connection.authorizer(Some(only_this_file)).map_err(failure)?;
         connection.busy_timeout(BUSY_TIMEOUT).map_err(failure)?;
         connection.pragma_update(None, "foreign_keys", true).map_err(failure)?;
         Ok(connection)
@@ -110,6 +118,18 @@ impl Database {
     }
 }
 
+/// Refuses ATTACH, which VACUUM INTO uses too: a workspace is trusted with the files that it names.
+fn only_this_file(asked: AuthContext) -> Authorization {
+    match asked.action {
+        // A plain VACUUM works in a nameless temporary file.
+        AuthAction::Attach { filename: "" } => Authorization::Allow,
+        AuthAction::Attach { .. } | AuthAction::Unknown { code: ffi::SQLITE_ATTACH, .. } => {
+            Authorization::Deny
+        }
+        _ => Authorization::Allow,
+    }
+}
+
 fn run_seed(path: &Path, script: &str) -> Result<(), String> {
     let describe = |error: rusqlite::Error| match &error {
         // `sql` is the rest of the script, from the statement that failed.
@@ -118,9 +138,13 @@ fn run_seed(path: &Path, script: &str) -> Result<(), String> {
             let line = 1 + script.bytes().take(at).filter(|&byte| byte == b'\n').count();
             format!("line {line}: {}", message(&error))
         }
+        _ if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied) => {
+            "it cannot reach other files with ATTACH or VACUUM INTO".into()
+        }
         _ => message(&error),
     };
-    let connection = Connection::open(path).map_err(describe)?;
+    let mut connection = Connection::open(path).map_err(describe)?;
+    connection.authorizer(Some(only_this_file)).map_err(describe)?;
     // The file is thrown away on failure and synced once on success.
     connection
         .execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")

@@ -1,16 +1,27 @@
 //! Expressions and connectors, against real SQLite files and servers on loopback.
 
 mod connections;
+mod editing;
 mod expressions;
 mod http;
+mod loading;
+mod mcp;
+mod mcp_questions;
+mod mcp_server;
 mod openai;
+mod providers;
 mod quirks;
+mod responses;
+mod retries;
+mod retrieval;
+mod script;
 mod scripted;
 mod server;
 mod sql;
 
 use std::fmt::Debug;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use superstep_connect::Connections;
 use superstep_core::{Json, Reason, Result};
@@ -52,4 +63,12 @@ fn is_unknown(outcome: &Result<Outcome<Json>>) -> bool {
 fn assert_fails_with<T: Debug>(result: Result<T>, expected: &str) {
     let error = result.expect_err(expected).to_string();
     assert!(error.contains(expected), "`{error}` does not mention `{expected}`");
+}
+
+async fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
 }

@@ -205,3 +205,17 @@ fn mistakes_are_found_without_opening_the_database() {
     }
     assert_eq!(sql("SELECT a FROM unknown_table WHERE b = :b").problems(&shop), []);
 }
+
+#[tokio::test]
+async fn no_other_file_can_be_reached() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let other = elsewhere.path().join("other.db").display().to_string();
+    let attempts = [format!("ATTACH '{other}' AS o"), format!("ATTACH '' || '{other}' AS o")];
+    for attempt in attempts.into_iter().chain([format!("VACUUM INTO '{other}'")]) {
+        let seeded = Shop::seeded_by(&attempt).query("SELECT 1", SqlResult::One).await;
+        assert_fails_with(seeded, "cannot reach other files");
+        assert!(Shop::seeded_by(SEED).query(&attempt, SqlResult::Rows).await.is_err());
+    }
+    assert_eq!(std::fs::read_dir(elsewhere.path()).unwrap().count(), 0);
+    assert_eq!(Shop::seeded_by(&format!("{SEED} VACUUM")).mugs().await, 3);
+}
