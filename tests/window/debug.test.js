@@ -106,3 +106,15 @@ test("a run started in the window is resumed on the command line", async ({ mach
   expect(outcome).toMatchObject({ status: "completed", output: { stage: "validated" } });
   await eventually(() => studio.panel("Output")).toContain('stage: "validated"');
 });
+
+test("a tool call that needs approval shows its arguments and waits", async ({ machine }) => {
+  machine.rewrite("refund-risk.graph.json", ({ nodes }) => {
+    nodes.assess.tools[0].approval = true;
+  });
+  const studio = await machine.openStudio();
+  await studio.press("Run");
+  await eventually(() => studio.panel("Run")).toMatch(/needs approval.*order_id: "A-1003"/);
+  await studio.press("approve");
+  await studio.press("Answer and continue");
+  await eventually(() => studio.nodeStatus("approve")).toBe("waiting");
+});

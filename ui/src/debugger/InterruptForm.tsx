@@ -12,7 +12,7 @@ import { answerOf, draftKey, useAnswers } from "./answers";
 const HEADINGS = {
   question: "asks",
   approval: "needs approval",
-  effect: "may or may not have happened",
+  effect: "needs a decision",
   pause: "is paused",
 };
 

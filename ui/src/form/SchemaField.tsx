@@ -45,7 +45,7 @@ type Props = {
 export function SchemaField({ label, schema, value, required, onChange }: Props) {
   const { root, names } = use(FormScope);
   const resolved = resolve(schema, root);
-  const shape = shapeOf(resolved);
+  const shape = shapeOf(schema, root);
   const fallback = resolved.default == null ? undefined : textOf(resolved.default);
   const choice = { label, placeholder: fallback, clearable: !required };
   if (shape.is === "json" || !canShow(shape, value))
@@ -105,6 +105,16 @@ export function SchemaField({ label, schema, value, required, onChange }: Props)
           />
         </Optional>
       );
+    case "union": {
+      const { tag, variants } = shape;
+      const record = asObject(value);
+      const selector = { name: tag, schema: { enum: [...variants.keys()] }, required: !!required };
+      // Another variant has other fields, so choosing one starts afresh.
+      const change = (name: string, inner: Json | undefined) =>
+        onChange(name === tag ? inner && { [tag]: inner } : { ...record, [name]: inner });
+      const fields = variants.get(asText(record[tag]) ?? "") ?? [];
+      return <Properties properties={[selector, ...fields]} value={record} onChange={change} />;
+    }
     case "list":
       return <ListField {...{ label, value, required, onChange }} schema={shape.item} />;
     case "map":
@@ -121,7 +131,7 @@ const optionName = (value: Json) =>
 function canShow(shape: Shape, value: Json | undefined) {
   if (value == null) return true;
   if (value instanceof Malformed) return false;
-  if (shape.is === "record" || shape.is === "map") return isObject(value);
+  if (["record", "union", "map"].includes(shape.is)) return isObject(value);
   if (shape.is === "list") return Array.isArray(value);
   if (shape.is === "text") return [value].flat().every((line) => typeof line === "string");
   return !isObject(value) && !Array.isArray(value);
@@ -182,7 +192,7 @@ function Optional({ label, present, onRemove, children }: OptionalProps) {
 }
 
 function ListField({ label, schema, value, required, onChange }: Props) {
-  const shape = shapeOf(resolve(schema, use(FormScope).root));
+  const shape = shapeOf(schema, use(FormScope).root);
   const items = asList(value);
   const change = (next: Json[]) => onChange(next.length > 0 || required ? next : undefined);
   return (
@@ -207,7 +217,7 @@ function ListField({ label, schema, value, required, onChange }: Props) {
 }
 
 function MapField({ label, schema, value, required, onChange }: Props) {
-  const shape = shapeOf(resolve(schema, use(FormScope).root));
+  const shape = shapeOf(schema, use(FormScope).root);
   const [adding, setAdding] = useState(false);
   const entries = Object.entries(asObject(value));
   const change = (next: typeof entries) =>

@@ -18,7 +18,7 @@ type Props = {
 export function ValueForm({ title, schema, value, onChange }: Props) {
   const scope = useMemo(() => ({ root: asObject(parseJson(schema)) }), [schema]);
   const [raw, setRaw] = useState(false);
-  const shape = shapeOf(resolve(scope.root, scope.root));
+  const shape = shapeOf(scope.root, scope.root);
   const field = { label: title, value, onChange };
 
   function body() {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { JsonObject } from "../json/json";
-import { resolve, shapeOf } from "./schema";
+import { shapeOf } from "./schema";
 
 const root = { $defs: { Level: { enum: ["low", "high"] }, Loop: { $ref: "#/$defs/Loop" } } };
 
@@ -10,7 +10,11 @@ test.each<[JsonObject, object]>([
   [{ oneOf: [{ const: "a" }, { const: "b" }] }, { options: ["a", "b"] }],
   [{ type: "object", additionalProperties: { type: "string" } }, { is: "map" }],
   [{ anyOf: [{ type: "string" }, { type: "integer" }] }, { is: "json" }],
+  [
+    { oneOf: ["a", "b"].map((name) => ({ properties: { id: {}, by: { const: name } } })) },
+    { is: "union", tag: "by" },
+  ],
   [{ $ref: "#/$defs/Loop" }, { is: "json" }],
 ])("%j gets the control %j", (schema, shape) => {
-  expect(shapeOf(resolve(schema, root))).toMatchObject(shape);
+  expect(shapeOf(schema, root)).toMatchObject(shape);
 });

@@ -8,6 +8,7 @@ export type Shape =
   | { is: "number" }
   | { is: "choice"; options: Json[] }
   | { is: "record"; properties: Property[] }
+  | { is: "union"; tag: string; variants: Map<string, Property[]> }
   | { is: "list"; item: JsonObject }
   | { is: "map"; value: JsonObject }
   | { is: "json" };
@@ -28,7 +29,10 @@ export function resolve(schema: JsonObject, root: JsonObject, depth = 0): JsonOb
   return { ...resolve(only, root, depth + 1), ...rest, anyOf: undefined, oneOf: undefined };
 }
 
-export function shapeOf(schema: JsonObject): Shape {
+export function shapeOf(unresolved: JsonObject, root: JsonObject): Shape {
+  const schema = resolve(unresolved, root);
+  const union = taggedUnion(alternatives(schema).map((variant) => resolve(variant, root)));
+  if (union) return union;
   const options = optionsOf(schema);
   if (options.length > 0) return { is: "choice", options };
   const editor = asText(schema["x-editor"]) ?? (schema["x-multiline"] ? "lines" : undefined);
@@ -43,6 +47,23 @@ export function shapeOf(schema: JsonObject): Shape {
     return { is: "map", value: asObject(schema.additionalProperties) };
   }
   return { is: "json" };
+}
+
+/** Records told apart by a field that has one fixed text in each. */
+function taggedUnion(variants: JsonObject[]): Shape | undefined {
+  const records = variants.filter(({ type }) => type !== "null").map(propertiesOf);
+  for (const { name: tag } of records[0] ?? []) {
+    const named = records.flatMap((properties): [string, Property[]][] => {
+      const [text, ...others] = optionsOf(
+        properties.find(({ name }) => name === tag)?.schema ?? {},
+      );
+      const rest = properties.filter(({ name }) => name !== tag);
+      return typeof text === "string" && others.length === 0 ? [[text, rest]] : [];
+    });
+    const byTag = new Map(named);
+    if (byTag.size === records.length) return { is: "union", tag, variants: byTag };
+  }
+  return undefined;
 }
 
 function optionsOf(schema: JsonObject): Json[] {
