@@ -46,6 +46,10 @@ impl TryFrom<String> for BaseUrl {
 }
 
 impl BaseUrl {
+    pub(crate) fn as_written(&self) -> &str {
+        self.0.as_str()
+    }
+
     /// The URL without a final slash.
     pub(crate) fn as_str(&self) -> &str {
         self.0.as_str().trim_end_matches('/')

@@ -13,7 +13,6 @@ const MAX_QUOTED_CHARS: usize = 500;
 pub(crate) static POOLED: LazyLock<Result<Client>> = LazyLock::new(|| build(Client::builder()));
 
 /// For writes. A reused connection that the server has just closed would leave the outcome unknown.
-#[cfg(feature = "http")]
 pub(crate) static FRESH: LazyLock<Result<Client>> =
     LazyLock::new(|| build(Client::builder().pool_max_idle_per_host(0)));
 

@@ -1,10 +1,30 @@
 //! Secrets are held by name and read only when a request is sent.
 
+pub mod keychain;
+
 use std::fmt;
 
 use http::HeaderValue;
 use serde::Deserialize;
 use superstep_core::{Error, ErrorKind, Json, Result};
+
+/// How the keys of well-known services begin.
+const KEY_PREFIXES: [&str; 14] = [
+    "sk-",
+    "sk_",
+    "rk_",
+    "AIza",
+    "AKIA",
+    "eyJ",
+    "ghp_",
+    "gho_",
+    "github_pat_",
+    "glpat-",
+    "gsk_",
+    "hf_",
+    "xai-",
+    "xox",
+];
 
 /// Where a secret is kept. It never holds the value.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -46,7 +66,26 @@ impl Secret {
         Self { prefix: prefix.into(), ..self }
     }
 
+    /// Whether it can be read now. The error says how to supply it.
+    pub async fn check(&self) -> Result<()> {
+        self.reveal_text().await.map(drop)
+    }
+
+    pub(crate) fn prefix_text(&self) -> &str {
+        &self.prefix
+    }
+
     pub(crate) async fn reveal(&self) -> Result<Revealed> {
+        let (value, prefixed) = self.reveal_text().await?;
+        let mut header = HeaderValue::try_from(prefixed).map_err(|_| {
+            unusable(format!("the secret in {self} has a character that a header cannot carry"))
+        })?;
+        header.set_sensitive(true);
+        Ok(Revealed { value, header })
+    }
+
+    /// The secret alone, and after its prefix.
+    pub(crate) async fn reveal_text(&self) -> Result<(String, String)> {
         let name = &self.name;
         let value = match self.source {
             Source::Env => std::env::var(name).map_err(|_| {
@@ -54,50 +93,65 @@ impl Secret {
                     "the environment variable {name} is not set: set it, then resume the run"
                 ))
             })?,
-            Source::Keychain => from_keychain(name.clone()).await?,
+            Source::Keychain => keychain::read(name).await?,
         };
         let value = value.trim().to_owned();
         if value.is_empty() {
             return Err(unusable(format!("the secret in {self} is empty")));
         }
-        let mut header =
-            HeaderValue::try_from(format!("{}{value}", self.prefix)).map_err(|_| {
-                unusable(format!("the secret in {self} has a character that a header cannot carry"))
-            })?;
-        header.set_sensitive(true);
-        Ok(Revealed { value, header })
+        let prefixed = format!("{}{value}", self.prefix);
+        Ok((value, prefixed))
     }
 }
 
-#[cfg(feature = "keychain")]
-async fn from_keychain(name: String) -> Result<String> {
-    let read = move || {
-        let password =
-            keyring::Entry::new("superstep", &name).and_then(|entry| entry.get_password());
-        password.map_err(|error| {
-            unusable(match error {
-                keyring::Error::NoEntry => {
-                    format!(
-                        "the keychain has no password for service `superstep`, account `{name}`"
-                    )
-                }
-                keyring::Error::NoDefaultStore => {
-                    format!("no keychain is running to read `{name}` from: start one, or use `env`")
-                }
-                other => format!("cannot read `{name}` from the system's keychain: {other}"),
-            })
-        })
-    };
-    tokio::task::spawn_blocking(read).await?
+/// Whether a header, variable or field of this name usually holds a secret.
+pub(crate) fn names_a_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace('_', "-");
+    let endings = [
+        "authorization",
+        "cookie",
+        "api-key",
+        "apikey",
+        "access-key",
+        "private-key",
+        "secret-key",
+        "subscription-key",
+        "token",
+        "secret",
+        "password",
+    ];
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
-#[cfg(not(feature = "keychain"))]
-async fn from_keychain(_: String) -> Result<String> {
-    Err(crate::connections::needs_feature("keychain"))
+/// Whether the text holds something shaped like a well-known service's key.
+pub(crate) fn looks_like_a_key(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').any(|word| {
+        KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) && is_random(word, 16)
+    })
+}
+
+/// Whether it has a long run of letters and digits, mixed as they are in no name.
+fn is_random(text: &str, run: usize) -> bool {
+    let has = |part: &str, class: fn(&u8) -> bool| part.as_bytes().iter().any(class);
+    let mut parts = text.split(|c: char| !c.is_ascii_alphanumeric());
+    parts.any(|part| {
+        part.len() >= run && has(part, u8::is_ascii_digit) && has(part, u8::is_ascii_alphabetic)
+    })
+}
+
+/// Names appear in errors and on screen, so a key pasted as one must get no further.
+fn check_name(name: &str) -> Result<(), &'static str> {
+    if name.trim().is_empty() || name.contains(char::is_control) {
+        return Err("a secret needs a name, on one line");
+    }
+    if looks_like_a_key(name) || is_random(name, 24) {
+        return Err("this looks like the key itself, where the name it is kept under belongs");
+    }
+    Ok(())
 }
 
 fn unusable(message: String) -> Error {
-    Error::new(ErrorKind::Connection, message).permanent()
+    Error::new(ErrorKind::Connection, message).permanent().definite()
 }
 
 impl TryFrom<Json> for Secret {
@@ -110,8 +164,11 @@ impl TryFrom<Json> for Secret {
             .map_err(|_| SHAPE)?;
         let prefix = fields.remove("prefix").unwrap_or_default();
         let (source, name) = fields.pop_first().filter(|_| fields.is_empty()).ok_or(SHAPE)?;
-        let is_variable =
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        check_name(&name)?;
+        if is_random(&prefix, 16) {
+            return Err("`prefix` is for text such as \"Bearer \", not for the key");
+        }
+        let is_variable = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match source.as_str() {
             "env" if is_variable => Ok(Self::env(name).prefix(prefix)),
             "env" => Err("`env` takes the name of an environment variable, such as OPENAI_API_KEY"),

@@ -1,7 +1,7 @@
 //! A prompt, a model and a transform in a row. Chunks reach the end as the model writes them.
 //!
 //! `cargo run --example streaming_chain -- "supersteps"` uses a scripted model. To use a real one,
-//! replace it with `OpenAi::new("gpt-5-mini").api_key(Secret::env("OPENAI_API_KEY"))`.
+//! replace it with `Model::new(Provider::OpenAi, "gpt-5-mini")`.
 
 use std::io::Write;
 

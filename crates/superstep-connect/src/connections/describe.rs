@@ -1,13 +1,13 @@
 //! Connections as a person is shown them.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::file::Model;
-use super::{Connections, OPENAI_KEY_VARIABLE, OPENAI_URL};
+use super::Connections;
+use super::model::ModelEntry;
 use crate::Secret;
 
 /// The section of `superstep.json` that a connection is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ConnectionKind {
     /// `models`
@@ -18,6 +18,21 @@ pub enum ConnectionKind {
     Database,
     /// `mcp`
     Mcp,
+}
+
+impl ConnectionKind {
+    pub(super) fn section(self) -> &'static str {
+        match self {
+            Self::Model => "models",
+            Self::Http => "http",
+            Self::Database => "databases",
+            Self::Mcp => "mcp",
+        }
+    }
+
+    pub(super) fn feature(self) -> &'static str {
+        if self == Self::Database { "sql" } else { self.section() }
+    }
 }
 
 /// One connection, described without any secret's value.
@@ -49,7 +64,7 @@ impl Connections {
     pub fn describe(&self) -> Vec<ConnectionInfo> {
         let models = self.content.models.iter().map(|(name, model)| describe_model(name, model));
         let services = self.content.http.iter().map(|(name, service)| ConnectionInfo {
-            secrets: service.headers.secret.iter().map(|(_, it)| it.to_string()).collect(),
+            secrets: service.headers.secrets().map(Secret::to_string).collect(),
             ..ConnectionInfo::new(ConnectionKind::Http, name, service.base_url.as_str().into())
         });
         let databases = self.content.databases.iter().map(|(name, database)| {
@@ -63,24 +78,24 @@ impl Connections {
                 ..ConnectionInfo::new(ConnectionKind::Database, name, summary)
             }
         });
-        let servers = self.content.mcp.keys().map(|name| {
-            ConnectionInfo::new(ConnectionKind::Mcp, name, "Not used by this version".into())
+        let servers = self.content.mcp.iter().map(|(name, server)| ConnectionInfo {
+            secrets: server.secrets().into_iter().map(Secret::to_string).collect(),
+            ..ConnectionInfo::new(ConnectionKind::Mcp, name, server.summary())
         });
         models.chain(services).chain(databases).chain(servers).collect()
     }
 }
 
-fn describe_model(name: &str, model: &Model) -> ConnectionInfo {
+fn describe_model(name: &str, model: &ModelEntry) -> ConnectionInfo {
     let info = |summary| ConnectionInfo::new(ConnectionKind::Model, name, summary);
     match model {
-        Model::Scripted { .. } => {
+        ModelEntry::Scripted { .. } => {
             ConnectionInfo { scripted: true, ..info("Scripted replies, not a real model".into()) }
         }
-        Model::OpenAi { model, base_url, api_key, .. } => {
-            let default_key = base_url.is_none().then(|| Secret::env(OPENAI_KEY_VARIABLE));
-            let secrets = api_key.clone().or(default_key).iter().map(Secret::to_string).collect();
-            let server = base_url.as_ref().map_or(OPENAI_URL, |url| url.as_str());
-            ConnectionInfo { secrets, ..info(format!("{model} at {server}")) }
+        ModelEntry::Served(model) => {
+            let tokens = model.mcp_servers.values().filter_map(|it| it.authorization.as_ref());
+            let secrets = model.key().iter().chain(tokens).map(Secret::to_string).collect();
+            ConnectionInfo { secrets, ..info(format!("{} at {}", model.name, model.server())) }
         }
     }
 }

@@ -9,13 +9,11 @@ use serde::de::IgnoredAny;
 use superstep_core::Json;
 use superstep_core::schema::did_you_mean;
 
+use super::model::ModelEntry;
 use crate::Secret;
 use crate::address::BaseUrl;
-#[cfg(feature = "scripted")]
-use crate::scripted::Rule;
-
-#[cfg(not(feature = "scripted"))]
-type Rule = Json;
+use crate::mcp_entry::McpEntry;
+use crate::secret::{looks_like_a_key, names_a_credential};
 
 /// A `superstep.json` that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +27,12 @@ pub struct ConfigError {
     pub message: String,
 }
 
+impl ConfigError {
+    pub(super) fn new(file: &Path, message: String) -> Self {
+        Self { file: file.into(), line: None, message }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object of connections")]
 pub(super) struct File {
@@ -36,10 +40,10 @@ pub(super) struct File {
     _schema: IgnoredAny,
     #[serde(rename = "version")]
     _version: Version,
-    pub(super) models: IndexMap<String, Model>,
+    pub(super) models: IndexMap<String, ModelEntry>,
     pub(super) http: IndexMap<String, Service>,
     pub(super) databases: IndexMap<String, DatabaseFile>,
-    pub(super) mcp: IndexMap<String, IgnoredAny>,
+    pub(super) mcp: IndexMap<String, McpEntry>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,61 +56,6 @@ impl TryFrom<u64> for Version {
     fn try_from(version: u64) -> Result<Self, String> {
         let refusal = || format!("this Superstep reads version 1, not {version}");
         (version == 1).then_some(Self).ok_or_else(refusal)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "ModelFields")]
-pub(super) enum Model {
-    OpenAi {
-        model: String,
-        base_url: Option<BaseUrl>,
-        api_key: Option<Secret>,
-        schema_with_tools: Option<bool>,
-    },
-    Scripted {
-        rules: Vec<Rule>,
-        delay_ms: Option<u64>,
-    },
-}
-
-/// Every provider's fields together: a tagged enum would be buffered, which loses the line.
-/// It also lets a connection change provider without deleting the other one's settings.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a model connection")]
-struct ModelFields {
-    provider: Provider,
-    model: Option<String>,
-    base_url: Option<BaseUrl>,
-    api_key: Option<Secret>,
-    schema_with_tools: Option<bool>,
-    rules: Option<Vec<Rule>>,
-    delay_ms: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Provider {
-    OpenAi,
-    Scripted,
-}
-
-impl TryFrom<ModelFields> for Model {
-    type Error = &'static str;
-
-    fn try_from(fields: ModelFields) -> Result<Self, Self::Error> {
-        Ok(match fields.provider {
-            Provider::OpenAi => Self::OpenAi {
-                model: fields.model.ok_or("provider `openai` needs a `model`")?,
-                base_url: fields.base_url,
-                api_key: fields.api_key,
-                schema_with_tools: fields.schema_with_tools,
-            },
-            Provider::Scripted => Self::Scripted {
-                rules: fields.rules.ok_or("provider `scripted` needs `rules`")?,
-                delay_ms: fields.delay_ms,
-            },
-        })
     }
 }
 
@@ -126,6 +75,12 @@ pub(crate) struct Headers {
     pub(crate) secret: Vec<(HeaderName, Secret)>,
 }
 
+impl Headers {
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.secret.iter().map(|(_, secret)| secret)
+    }
+}
+
 impl TryFrom<IndexMap<String, Json>> for Headers {
     type Error = String;
 
@@ -135,7 +90,9 @@ impl TryFrom<IndexMap<String, Json>> for Headers {
             let refuse = |why: &dyn std::fmt::Display| format!("`{written}`: {why}");
             let name = HeaderName::try_from(&written).map_err(|error| refuse(&error))?;
             match value {
-                Json::String(text) if !carries_credentials(&name) => {
+                Json::String(text)
+                    if !names_a_credential(&written) && !text.starts_with("Bearer ") =>
+                {
                     let value = HeaderValue::try_from(text).map_err(|error| refuse(&error))?;
                     headers.plain.push((name, value));
                 }
@@ -146,11 +103,6 @@ impl TryFrom<IndexMap<String, Json>> for Headers {
     }
 }
 
-fn carries_credentials(name: &HeaderName) -> bool {
-    let endings = ["authorization", "cookie", "api-key", "apikey", "token", "secret"];
-    endings.iter().any(|ending| name.as_str().ends_with(ending))
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a database connection")]
 pub(super) struct DatabaseFile {
@@ -158,11 +110,24 @@ pub(super) struct DatabaseFile {
     pub(super) seed: Option<PathBuf>,
 }
 
-pub(super) fn parse(text: &str, file: &Path) -> Result<File, ConfigError> {
+pub(super) fn read(file: &Path) -> Result<String, ConfigError> {
+    std::fs::read_to_string(file)
+        .map_err(|error| ConfigError::new(file, format!("cannot be read: {error}")))
+}
+
+/// The file's connections, and its JSON as written.
+pub(super) fn parse(text: &str, file: &Path) -> Result<(File, Json), ConfigError> {
+    if let Some(index) = text.lines().position(looks_like_a_key) {
+        let message = r#"this looks like a key, which must not be in the file: keep it in the keychain or the environment, and write {"keychain": NAME} or {"env": NAME}"#;
+        return Err(ConfigError {
+            line: Some(index + 1),
+            ..ConfigError::new(file, message.into())
+        });
+    }
     let refuse = |field: &str, error: &serde_json::Error| {
         let text = error.to_string();
         let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
-        let problem = problem.replace("expected u64", "expected a whole number");
+        let problem = plainly(problem);
         let message = match field {
             _ if !error.is_data() => format!("not valid JSON: {problem}"),
             "." => problem,
@@ -170,11 +135,24 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<File, ConfigError> {
         };
         ConfigError { file: file.into(), line: Some(error.line().max(1)), message }
     };
-    let mut reader = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let text = text.trim_start_matches('\u{feff}');
+    let mut reader = serde_json::Deserializer::from_str(text);
     let parsed = serde_path_to_error::deserialize(&mut reader)
         .map_err(|error| refuse(&error.path().to_string(), error.inner()))?;
-    reader.end().map_err(|error| refuse(".", &error))?;
-    Ok(parsed)
+    Ok((parsed, serde_json::from_str(text).map_err(|error| refuse(".", &error))?))
+}
+
+/// serde speaks of Rust's types, and quotes a misplaced string, which may be a secret.
+fn plainly(problem: &str) -> String {
+    let quoted = problem.strip_prefix("invalid type: string ");
+    let problem = match quoted.and_then(|rest| rest.rsplit_once(", expected ")) {
+        Some((_, expected)) => format!("got a string, expected {expected}"),
+        None => problem.into(),
+    };
+    let number = problem.replace("expected a nonzero u64", "expected a whole number from 1");
+    ["expected u64", "expected u32"]
+        .iter()
+        .fold(number, |problem, rust| problem.replace(rust, "expected a whole number"))
 }
 
 /// serde words an unknown name as ``unknown field `a`, expected one of `b`, `c` ``.

@@ -1,7 +1,13 @@
 //! The named connections of a workspace.
 
 mod describe;
+mod edit;
 mod file;
+mod form;
+mod model;
+mod probe;
+mod provider;
+mod trust;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,24 +15,31 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use superstep_core::schema::did_you_mean;
-use superstep_core::{ChatModel, Error, ErrorKind, Result};
+use superstep_core::{ChatModel, Embedder, Error, ErrorKind, Json, ModelInfo, Result};
 
 pub use describe::{ConnectionInfo, ConnectionKind};
 pub use file::ConfigError;
+use file::File;
+pub(crate) use file::Headers;
 #[cfg(feature = "http")]
 pub(crate) use file::Service;
-use file::{File, Model};
+pub use form::{ConnectionForm, connection_forms};
+use model::ModelEntry;
+pub use model::{HostedMcp, Model};
+pub use provider::Provider;
+pub use trust::{SecretUse, Trust, TrustedCommand};
 
-const FILE_NAME: &str = "superstep.json";
-pub(crate) const OPENAI_URL: &str = "https://api.openai.com/v1";
-/// Used only at [`OPENAI_URL`]: another server gets no key that the user did not name.
-pub(crate) const OPENAI_KEY_VARIABLE: &str = "OPENAI_API_KEY";
+use crate::mcp_entry::McpEntry;
+
+/// The name of the file that holds a workspace's connections.
+pub const CONNECTIONS_FILE: &str = "superstep.json";
 
 /// The connections in a `superstep.json`. Loading them opens nothing and reads no secret.
 #[derive(Clone, Default)]
 pub struct Connections {
     file: Option<PathBuf>,
     content: Arc<File>,
+    written: Arc<Json>,
 }
 
 impl Connections {
@@ -34,30 +47,35 @@ impl Connections {
     pub fn find(from: impl AsRef<Path>) -> Result<Self, ConfigError> {
         // Canonical, so that walking up from `../flows` does not pass through the current folder.
         let from = from.as_ref().canonicalize().unwrap_or_else(|_| absolute(from.as_ref()));
-        let mut candidates = from.ancestors().map(|folder| folder.join(FILE_NAME));
+        let mut candidates = from.ancestors().map(|folder| folder.join(CONNECTIONS_FILE));
         candidates.find(|file| file.is_file()).map_or_else(|| Ok(Self::default()), Self::load)
     }
 
     /// Loads the given file.
     pub fn load(file: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        let file = file.as_ref();
-        let text = std::fs::read_to_string(file).map_err(|error| ConfigError {
-            file: file.into(),
-            line: None,
-            message: format!("cannot be read: {error}"),
-        })?;
-        Self::parse(&text, file)
+        Self::parse(&file::read(file.as_ref())?, file)
     }
 
     /// Reads `text` as the content of `file`, from whose folder relative paths start.
     pub fn parse(text: &str, file: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        let content = Arc::new(file::parse(text, file.as_ref())?);
-        Ok(Self { file: Some(absolute(file.as_ref())), content })
+        let (content, written) = file::parse(text, file.as_ref())?;
+        let file = Some(absolute(file.as_ref()));
+        Ok(Self { file, content: content.into(), written: written.into() })
     }
 
     /// The file that they came from.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
+    }
+
+    /// Where the file's relative paths start.
+    pub fn folder(&self) -> &Path {
+        self.file().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    /// A connection as the file has it.
+    pub fn settings(&self, kind: ConnectionKind, name: &str) -> Option<&Json> {
+        self.written.get(kind.section())?.get(name)
     }
 
     /// The seed scripts, as the file spells their paths.
@@ -67,32 +85,63 @@ impl Connections {
 
     /// The model of that name.
     pub fn model(&self, name: &str) -> Result<Arc<dyn ChatModel>> {
-        match self.entry("models", &self.content.models, name)? {
+        match self.model_entry(name)? {
             #[cfg(feature = "models")]
-            Model::OpenAi { model, base_url, api_key, schema_with_tools } => {
-                Ok(Arc::new(crate::OpenAi {
-                    base_url: base_url.clone(),
-                    api_key: api_key.clone(),
-                    schema_with_tools: *schema_with_tools,
-                    ..crate::OpenAi::new(model)
-                }))
-            }
+            ModelEntry::Served(model) => Ok(Arc::new(Model::clone(model))),
             #[cfg(feature = "scripted")]
-            Model::Scripted { rules, delay_ms } => {
+            ModelEntry::Scripted { rules, delay_ms } => {
                 Ok(Arc::new(crate::scripted::Scripted::new(name, rules.clone(), *delay_ms)))
             }
             #[cfg(not(feature = "models"))]
-            Model::OpenAi { .. } => Err(needs_feature("models")),
+            ModelEntry::Served(_) => Err(needs_feature("models")),
             #[cfg(not(feature = "scripted"))]
-            Model::Scripted { .. } => Err(needs_feature("scripted")),
+            ModelEntry::Scripted { .. } => Err(needs_feature("scripted")),
         }
+    }
+
+    /// The model of that name, to make embeddings with.
+    pub fn embedder(&self, name: &str) -> Result<Arc<dyn Embedder>> {
+        match self.model_entry(name)? {
+            #[cfg(feature = "models")]
+            ModelEntry::Served(model) => {
+                model.provider.embedding_api()?;
+                Ok(Arc::new(Model::clone(model)))
+            }
+            #[cfg(not(feature = "models"))]
+            ModelEntry::Served(_) => Err(needs_feature("models")),
+            ModelEntry::Scripted { .. } => {
+                let message =
+                    format!("`{name}` is scripted and makes no embeddings: use a real model");
+                Err(Error::new(ErrorKind::Connection, message))
+            }
+        }
+    }
+
+    /// Which model a name stands for.
+    pub fn model_info(&self, name: &str) -> Result<ModelInfo> {
+        Ok(self.model(name)?.info())
+    }
+
+    fn model_entry(&self, name: &str) -> Result<&ModelEntry> {
+        match self.entry(ConnectionKind::Model, &self.content.models, name)? {
+            ModelEntry::Served(model) if model.name.trim().is_empty() => {
+                let message =
+                    format!("`{name}` in {CONNECTIONS_FILE} has a blank `model`: pick one");
+                Err(Error::new(ErrorKind::Connection, message))
+            }
+            entry => Ok(entry),
+        }
+    }
+
+    pub(crate) fn mcp_entry(&self, name: &str) -> Result<&McpEntry> {
+        self.entry(ConnectionKind::Mcp, &self.content.mcp, name)
     }
 
     /// The database of that name.
     #[cfg(feature = "sql")]
     pub fn database(&self, name: &str) -> Result<crate::Database> {
-        let entry = self.entry("databases", &self.content.databases, name)?;
-        let folder = self.file().and_then(Path::parent).unwrap_or(Path::new(""));
+        let entry = self.entry(ConnectionKind::Database, &self.content.databases, name)?;
+        let folder = self.folder();
         let database = crate::Database::open(folder.join(&entry.path));
         Ok(match &entry.seed {
             Some(seed) => database.seed_file(folder.join(seed)),
@@ -102,23 +151,26 @@ impl Connections {
 
     #[cfg(feature = "http")]
     pub(crate) fn service(&self, name: &str) -> Result<Service> {
-        self.entry("http", &self.content.http, name).cloned()
+        self.entry(ConnectionKind::Http, &self.content.http, name).cloned()
     }
 
     fn entry<'a, T>(
         &self,
-        section: &str,
+        kind: ConnectionKind,
         entries: &'a IndexMap<String, T>,
         name: &str,
     ) -> Result<&'a T> {
         entries.get(name).ok_or_else(|| {
+            let section = kind.section();
             let message = match self.file {
                 Some(_) => {
                     let hint = did_you_mean(name, entries.keys());
-                    format!("{FILE_NAME} has no `{name}` under `{section}`{hint}")
+                    format!("{CONNECTIONS_FILE} has no `{name}` under `{section}`{hint}")
                 }
                 None => {
-                    format!("there is no {FILE_NAME}: create one with `{name}` under `{section}`")
+                    format!(
+                        "there is no {CONNECTIONS_FILE}: create one with `{name}` under `{section}`"
+                    )
                 }
             };
             Error::new(ErrorKind::Connection, message)
@@ -136,7 +188,6 @@ fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.into())
 }
 
-#[cfg(not(all(feature = "keychain", feature = "models", feature = "scripted")))]
 pub(crate) fn needs_feature(feature: &str) -> Error {
     let message = format!("this program was built without the cargo feature `{feature}`");
     Error::new(ErrorKind::Connection, message)

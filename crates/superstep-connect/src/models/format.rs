@@ -3,6 +3,8 @@
 use serde_json::json;
 use superstep_core::{Json, OutputFormat};
 
+use crate::Provider;
+
 /// The keywords that strict mode is known to take.
 const STRICT_KEYWORDS: [&str; 11] = [
     "$defs",
@@ -18,16 +20,37 @@ const STRICT_KEYWORDS: [&str; 11] = [
     "type",
 ];
 
-/// The `response_format` field. It is strict only if that leaves the schema's meaning alone:
-/// strict mode has no optional fields or maps, and forcing one would make the model invent values.
-pub(super) fn response_format(output: &OutputFormat) -> Json {
+/// The request fields that hold a reply to its schema, if the provider can do that with this one.
+///
+/// Strict mode is used only if that leaves the schema's meaning alone: it has no optional fields or
+/// maps, and forcing one would make the model invent values.
+pub(super) fn enforcing(output: &OutputFormat, provider: Provider) -> Option<Json> {
     let mut closed = output.schema.clone();
     let strict = close(&mut closed);
-    let schema = if strict { &closed } else { &output.schema };
-    json!({
-        "type": "json_schema",
-        "json_schema": { "name": output.name, "strict": strict, "schema": schema },
+    let (name, schema) = (&output.name, if strict { &closed } else { &output.schema });
+    Some(match provider {
+        Provider::OpenAi => json!({ "response_format": {
+            "type": "json_schema",
+            "json_schema": { "name": name, "strict": strict, "schema": schema },
+        } }),
+        Provider::OpenAiResponses => json!({ "text": { "format": {
+            "type": "json_schema", "name": name, "strict": strict, "schema": schema,
+        } } }),
+        // Anthropic has only a strict mode, and no recursion in it.
+        Provider::Anthropic if !strict || schema.to_string().contains("\"$ref\"") => return None,
+        Provider::Anthropic => {
+            json!({ "output_config": { "format": { "type": "json_schema", "schema": schema } } })
+        }
+        Provider::Gemini => json!({ "generationConfig": {
+            "responseMimeType": "application/json", "responseJsonSchema": output.schema,
+        } }),
+        Provider::Ollama => json!({ "format": schema }),
     })
+}
+
+/// Asks for the schema in words.
+pub(super) fn describing(output: &OutputFormat) -> String {
+    format!("Give your final answer as JSON with this schema, and nothing else: {}", output.schema)
 }
 
 /// Forbids undeclared fields throughout, and says whether the result suits strict mode.

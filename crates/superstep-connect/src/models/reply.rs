@@ -1,99 +1,125 @@
-//! From rig's reply or error to ours, with secrets taken out.
+//! From rig's reply to ours, with secrets taken out.
 
-use rig_core::ProviderError;
 use rig_core::completion::{CompletionResponse, FinishReason};
-use rig_core::message::AssistantContent;
-use superstep_core::{Error, ErrorKind, Json, Message, Result, ToolCall, Usage};
+use rig_core::message::{AssistantContent, DocumentSourceKind, MimeType};
+use superstep_core::{
+    AgenticMessage, Block, Content, ErrorKind, Exchange, Json, Media, MediaSource, Result, Usage,
+};
 
-use super::request::{Replay, ToolNames};
-use crate::client::{excerpt, root_cause};
-use crate::scrub::Scrubber;
+use super::call::Call;
+use super::history::Native;
 
-pub(super) struct Reader {
-    /// Names the model and server in errors.
-    pub(super) subject: String,
-    pub(super) names: ToolNames,
-    pub(super) structured: bool,
-    pub(super) scrubber: Scrubber,
-}
+/// The fields of a provider's text or call that our own blocks say as well.
+const PLAIN_FIELDS: [&str; 13] = [
+    "arguments",
+    "call_id",
+    "content",
+    "function",
+    "functionCall",
+    "id",
+    "index",
+    "input",
+    "name",
+    "role",
+    "status",
+    "text",
+    "type",
+];
 
-impl Reader {
-    /// All of a reply but its text and reasoning.
-    pub(super) fn ending(&self, response: &CompletionResponse) -> Result<Message> {
-        if let Some(error) = &response.error {
-            return Err(self.failure(error.clone()));
-        }
-        let mut ending = Message::calling(response.tool_calls().map(|call| {
-            let function = &call.function;
-            let arguments = function.invalid_arguments.clone();
-            let arguments = arguments.unwrap_or_else(|| function.arguments_value().to_string());
-            let name = self.names.real(&function.name).to_owned();
-            let [id, name, arguments] =
-                [call.id.to_string(), name, arguments].map(|it| self.scrubber.text(it));
-            ToolCall::new(id, name, arguments)
+impl Call {
+    /// The reply, with one block for each of rig's.
+    pub(super) fn decode(&self, response: &CompletionResponse) -> Result<AgenticMessage> {
+        let failed = |what: &str| Err(self.link.error(ErrorKind::Model, what));
+        let goes_back = !response.choice.iter().all(is_plain);
+        let blocks = Vec::from_iter(response.choice.iter().map(|part| {
+            let item = match part {
+                AssistantContent::Opaque(it) => Some(&it.item)
+                    .filter(|_| it.replay || it.kind() == Some("mcp_approval_request")),
+                other => other.native_item(),
+            };
+            let native = goes_back.then(|| {
+                let item = self.link.scrubber.json(item.cloned().unwrap_or_default());
+                Native::json(&response.origin, item)
+            });
+            Block { content: self.content(part), index: None, native: native.unwrap_or_default() }
         }));
-        let calls = !ending.tool_calls.is_empty();
-        ending.finish_reason = Some(match response.finish_reason() {
-            Some(FinishReason::Length) if calls || self.structured => {
-                return Err(self.failure("the reply was cut off at its token limit".into()));
-            }
-            Some(FinishReason::ContentFilter) => {
-                return Err(self.failure("the reply was stopped by a content filter".into()));
-            }
-            Some(FinishReason::Length) => "length".into(),
-            _ if calls => "tool_calls".into(),
-            Some(FinishReason::Other(reason)) => self.scrubber.text(reason),
-            _ => "stop".into(),
+        let calls = blocks.iter().any(|block| {
+            matches!(block.content, Content::FunctionCall(_) | Content::ApprovalRequest(_))
         });
-        ending.usage = response.usage.is_reported().then(|| usage(&response.usage));
-        if let Some(replay) = replay(response) {
-            ending
-                .extra
-                .insert(Replay::KEY.into(), self.scrubber.json(serde_json::to_value(replay)?));
-        }
-        Ok(ending)
+        let finish_reason = match (response.finish_reason(), &response.error) {
+            (Some(FinishReason::ContentFilter), _) => {
+                return failed("the reply was stopped by a content filter");
+            }
+            (Some(FinishReason::Length), _) if calls || self.structured => {
+                return failed("the reply was cut off at its token limit: raise `max_tokens`");
+            }
+            (_, Some(error)) => return failed(error),
+            (Some(FinishReason::Length), _) => "length".into(),
+            _ if calls => "tool_calls".into(),
+            (Some(FinishReason::Other(reason)), _) => self.link.scrubber.text(reason),
+            _ => "stop".into(),
+        };
+        let usage = response.usage.is_reported().then(|| usage(&response.usage));
+        let finish_reason = Some(finish_reason);
+        Ok(AgenticMessage { blocks, usage, finish_reason, ..AgenticMessage::default() })
     }
 
-    pub(super) fn error(&self, error: &ProviderError) -> Error {
-        let failure = self.failure(match (error, error.provider_response_body()) {
-            (_, Some(body)) => self.server_error(error.provider_response_status(), body),
-            (ProviderError::Truncated, _) => "the reply was cut off before its end".into(),
-            (ProviderError::Http(transport), _) => {
-                let mut causes = std::iter::successors(Some(&**transport as &dyn std::error::Error), |it| it.source());
-                let cause = root_cause(&**transport);
-                if causes.any(|it| it.downcast_ref().is_some_and(reqwest::Error::is_connect)) {
-                    format!("cannot connect: {cause}; check that the server is running and `base_url` is right")
-                } else {
-                    format!("the reply was cut off before its end: {cause}")
+    fn content(&self, part: &AssistantContent) -> Content {
+        let clean = |text: &str| self.link.scrubber.text(text.into());
+        match part {
+            AssistantContent::Text(it) => Content::Text(clean(&it.text)),
+            AssistantContent::Reasoning(it) => Content::Reasoning(clean(&it.text)),
+            AssistantContent::ToolCall(call) => {
+                let function = &call.function;
+                let arguments = function.invalid_arguments.clone();
+                Content::FunctionCall(Exchange {
+                    id: clean(&call.id.wire()),
+                    name: clean(self.names.real(&function.name)),
+                    server: String::new(),
+                    text: clean(
+                        &arguments.unwrap_or_else(|| function.arguments_value().to_string()),
+                    ),
+                })
+            }
+            AssistantContent::Image(image) => Content::Media(Media {
+                media_type: image
+                    .media_type
+                    .as_ref()
+                    .map_or("image/*", MimeType::to_mime_type)
+                    .into(),
+                source: match &image.data {
+                    DocumentSourceKind::Base64(data) => MediaSource::Base64(data.clone()),
+                    DocumentSourceKind::Url(url) => MediaSource::Url(clean(url)),
+                    _ => MediaSource::Base64(String::new()),
+                },
+            }),
+            AssistantContent::Opaque(opaque) => {
+                let field = |name: &str| match &opaque.item[name] {
+                    Json::Null => String::new(),
+                    Json::String(text) => clean(text),
+                    other => clean(&other.to_string()),
+                };
+                let (id, server) = (field("id"), field("server_label"));
+                let call =
+                    |name, text| Exchange { id, server, name: field(name), text: field(text) };
+                match opaque.kind() {
+                    Some("mcp_approval_request") => {
+                        Content::ApprovalRequest(call("name", "arguments"))
+                    }
+                    Some("mcp_call") => Content::McpCall(call("name", "arguments")),
+                    _ => Content::ServerCall(call("type", "action")),
                 }
             }
-            _ => error.to_string(),
-        });
-        let out_of_credit =
-            error.provider_response_body().is_some_and(|it| it.contains("insufficient_quota"));
-        if out_of_credit { failure.permanent() } else { failure }
-    }
-
-    fn server_error(&self, status: Option<http::StatusCode>, body: &str) -> String {
-        let json: Json = serde_json::from_str(body).unwrap_or_default();
-        let said = ["/error/message", "/error", "/message", "/0/error/message"].iter();
-        let said =
-            said.filter_map(|pointer| json.pointer(pointer)?.as_str()).next().unwrap_or(body);
-        let said = excerpt(&self.scrubber.text(said.into()));
-        let advice = match status.map(|status| status.as_u16()) {
-            Some(401 | 403) => " (check `api_key`)",
-            Some(300..=399 | 404) => " (check `model` and `base_url`, which usually ends in /v1)",
-            _ => "",
-        };
-        match status.filter(|status| !status.is_success()) {
-            Some(status) => format!("{status}: {said}{advice}"),
-            None => format!("the server reported an error: {said}"),
+            _ => Content::ServerCall(Exchange::default()),
         }
     }
+}
 
-    pub(super) fn failure(&self, what: String) -> Error {
-        Error::new(ErrorKind::Model, self.scrubber.text(format!("{}: {what}", self.subject)))
-    }
+/// Whether the provider can do without its own form of this block in later requests.
+fn is_plain(part: &AssistantContent) -> bool {
+    let fields = part.native_item().and_then(Json::as_object).into_iter().flatten();
+    !matches!(part, AssistantContent::Reasoning(_) | AssistantContent::Opaque(_))
+        && fields.into_iter().all(|(name, it)| it.is_null() || PLAIN_FIELDS.contains(&&**name))
 }
 
 fn usage(usage: &rig_core::completion::Usage) -> Usage {
@@ -106,23 +132,4 @@ fn usage(usage: &rig_core::completion::Usage) -> Usage {
         cached_tokens: usage.cached_input_tokens.unwrap_or(0),
         reasoning_tokens: usage.reasoning_tokens.unwrap_or(0),
     }
-}
-
-/// What has to go back with this turn, if there is anything that our own fields do not say.
-fn replay(response: &CompletionResponse) -> Option<Replay> {
-    let (api, model) = (response.origin.api.to_string(), response.origin.model.clone());
-    let mut replay = Replay { api, model, reasoning: None, calls: Default::default() };
-    let is_standard = |key: &String| matches!(&**key, "id" | "index" | "type" | "function");
-    for block in &response.choice {
-        match (block, block.native_item()) {
-            (AssistantContent::Reasoning(_), Some(item)) => replay.reasoning = Some(item.clone()),
-            (AssistantContent::ToolCall(call), Some(item @ Json::Object(fields)))
-                if !fields.keys().all(is_standard) =>
-            {
-                replay.calls.insert(call.id.to_string(), item.clone());
-            }
-            _ => {}
-        }
-    }
-    (replay.reasoning.is_some() || !replay.calls.is_empty()).then_some(replay)
 }

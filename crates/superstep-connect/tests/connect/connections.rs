@@ -41,6 +41,16 @@ fn a_mistake_is_reported_with_its_line_field_and_a_suggestion() {
             ":2: http.h.base_url",
             "must start with http",
         ),
+        (
+            r#"{"models": {"m": {"provider": "gemini", "model": "x", "num_ctx": 9}}}"#,
+            "models.m",
+            "only for provider `ollama`",
+        ),
+        (
+            r#"{"models": {"m": {"provider": "openai-responses", "model": "x", "server_tools": [{"type": "mcp"}]}}}"#,
+            "models.m",
+            "under `mcp_servers`",
+        ),
         ("{\"version\": 2}", ":1: version", "reads version 1"),
         ("{\n\n\"version\": 1,}", ":3: ", "not valid JSON: trailing comma"),
         (
@@ -57,11 +67,27 @@ fn a_mistake_is_reported_with_its_line_field_and_a_suggestion() {
 
 #[test]
 fn a_secret_written_in_the_file_is_refused_and_not_repeated() {
+    let model = |field: &str, value| {
+        let mut settings = json!({ "provider": "openai-responses", "model": "x" });
+        settings[field] = value;
+        json!({ "models": { "m": settings } })
+    };
     let files = [
         json!({ "models": { "m": { "provider": "openai", "model": "x", "api_key": "sk-hunter2" } } }),
         json!({ "models": { "m": { "provider": "openai", "model": "x", "api_key": { "env": "sk-hunter2" } } } }),
         json!({ "http": { "h": { "base_url": "http://x", "headers": { "Authorization": "Bearer hunter2" } } } }),
         json!({ "http": { "h": { "base_url": "http://ann:hunter2@x" } } }),
+        json!({ "http": { "h": { "base_url": "http://x?key=hunter2" } } }),
+        json!({ "http": { "h": { "base_url": "http://x/sk-hunter2aaaaaaaaaaaa/v1" } } }),
+        json!({ "http": { "h": { "base_url": "http://x", "headers": "X-Key: hunter2" } } }),
+        json!({ "http": { "h": { "base_url": "http://x", "headers": { "X-Auth": "Bearer hunter2" } } } }),
+        json!({ "models": { "m": "hunter2" } }),
+        model("api_key", json!({ "env": "AIzahunter2aaaaaaaaaaaa" })),
+        model("api_key", json!({ "keychain": "hunter2aaaaaaaaaaaaaaaaaaaa" })),
+        model("api_key", json!({ "env": "A", "prefix": "Bearer hunter2aaaaaaaaaaaa" })),
+        model("model", json!("sk-proj-hunter2aaaaaaaaaaaa")),
+        model("extra", json!({ "auth": { "api_key": "hunter2" } })),
+        model("mcp_servers", json!({ "a": { "url": "https://x", "authorization": "hunter2" } })),
     ];
     for file in files {
         let message = refusal(&file.to_string());
@@ -88,7 +114,7 @@ fn connections_describe_themselves() {
         r#"Model real: m at https://api.openai.com/v1 false false ["env OPENAI_API_KEY"]"#,
         r#"Http shop: https://shop.example/api false false ["keychain shop"]"#,
         "Database shop: SQLite, shop.db, seeded from shop.sql false true []",
-        "Mcp files: Not used by this version false false []",
+        "Mcp files: anything false false []",
     ];
     assert_eq!(Vec::from_iter(lines), expected);
     assert_fails_with(all.database("shpo"), "did you mean `shop`?");

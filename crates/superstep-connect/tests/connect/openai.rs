@@ -1,5 +1,5 @@
 use serde_json::json;
-use superstep_connect::{OpenAi, Secret};
+use superstep_connect::{Model, Provider, Secret};
 use superstep_core::{
     ChatModel, ChatRequest, Json, Message, OutputFormat, Result, ToolCall, ToolInfo,
 };
@@ -36,8 +36,25 @@ pub(crate) async fn streaming(body: String) -> Server {
     Server::start(move |_, _| events(&body, 4096)).await
 }
 
-pub(crate) fn model(url: &str) -> OpenAi {
-    OpenAi::new("m").base_url(format!("{url}/v1/")).unwrap().api_key(Secret::env(KEY_VARIABLE))
+pub(crate) fn model(url: &str) -> Model {
+    served(Provider::OpenAi, &format!("{url}/v1/")).retries(0)
+}
+
+pub(crate) fn served(provider: Provider, url: &str) -> Model {
+    Model::new(provider, "m").base_url(url).unwrap().api_key(Secret::env(KEY_VARIABLE))
+}
+
+/// Events that name their own `type`.
+pub(crate) fn data(events: &[Json]) -> String {
+    events.iter().map(|event| format!("data: {event}\n\n")).collect()
+}
+
+/// A request that goes on from a reply, which has been through a checkpoint, with its call's result.
+pub(crate) fn answering(turn: &Message) -> ChatRequest {
+    let mut request = request(&["t"]);
+    request.messages.push(serde_json::from_value(json!(turn)).unwrap());
+    request.messages.push(Message::tool_result(&turn.tool_calls[0], "7"));
+    request
 }
 
 pub(crate) fn request(tools: &[&str]) -> ChatRequest {
@@ -56,7 +73,7 @@ pub(crate) async fn streamed(model: &impl ChatModel, request: ChatRequest) -> Re
     Message::concat(model.stream(request).await?.chunks().await?)
 }
 
-fn structured(schema: Json) -> ChatRequest {
+pub(crate) fn structured(schema: Json) -> ChatRequest {
     ChatRequest {
         output: Some(OutputFormat { name: "Draft".into(), schema }),
         ..request(&["risk"])
@@ -70,8 +87,9 @@ async fn a_connection_streams_text_with_its_key() {
     let file = json!({ "models": { "m": { "provider": "openai", "model": "x", "base_url": server.url, "api_key": key } } });
     let stream = connections(&file).model("m").unwrap().stream(request(&[])).await.unwrap();
     let chunks = stream.chunks().await.unwrap();
-    assert_eq!(Vec::from_iter(chunks.iter().map(|it| &*it.content)), ["Hello ", "you.", ""]);
-    assert_eq!(chunks[2].finish_reason.as_deref(), Some("stop"));
+    assert_eq!([&chunks[0].content, &chunks[1].content], ["Hello ", "you."]);
+    let plain = Message { finish_reason: Some("stop".into()), ..Message::assistant("Hello you.") };
+    assert_eq!(Message::concat(chunks).unwrap(), plain);
     let sent = &server.received()[0];
     assert_eq!(sent.line, "POST /chat/completions");
     assert_eq!(sent.headers["authorization"], format!("Bearer {KEY}"));
@@ -89,8 +107,12 @@ async fn a_whole_reply_has_text_calls_and_usage_and_needs_no_key() {
     let message = json!({ "role": "assistant", "content": "Wait.", "tool_calls": [call] });
     let reply = json!({ "choices": [{ "message": message, "finish_reason": "tool_calls" }], "usage": { "prompt_tokens": 3, "completion_tokens": 4 } });
     let server = Server::start(move |_, _| Reply::json(200, &reply)).await;
-    let reply =
-        OpenAi::new("m").base_url(&server.url).unwrap().generate(request(&["risk"])).await.unwrap();
+    let reply = Model::new(Provider::OpenAi, "m")
+        .base_url(&server.url)
+        .unwrap()
+        .generate(request(&["risk"]))
+        .await
+        .unwrap();
     assert_eq!((&*reply.content, reply.usage.unwrap().total_tokens), ("Wait.", 7));
     assert_eq!(reply.tool_calls, [ToolCall::new("a", "risk", r#"{"id":1}"#)]);
     assert!(!server.received()[0].headers.contains_key("authorization"));
@@ -118,13 +140,14 @@ async fn a_schema_can_go_with_the_tools_and_is_strict_only_if_that_keeps_its_mea
 }
 
 #[tokio::test]
-async fn on_other_servers_a_schema_waits_for_the_first_tool_result() {
+async fn on_other_servers_a_schema_is_only_described_while_tools_are_on_offer() {
     let server = streaming(text("{}") + &finish("stop") + DONE).await;
     let model = model(&server.url);
     let mut request = structured(json!({ "type": "object" }));
-    streamed(&model, request.clone()).await.unwrap();
     let call = ToolCall::new("a", "risk", "{}");
     request.messages.extend([Message::calling([call.clone()]), Message::tool_result(&call, "7")]);
+    streamed(&model, request.clone()).await.unwrap();
+    request.tools.clear();
     streamed(&model, request).await.unwrap();
     let sent = server.received();
     assert!(sent[0].body["messages"][0].to_string().contains("JSON with this schema"));
@@ -132,7 +155,7 @@ async fn on_other_servers_a_schema_waits_for_the_first_tool_result() {
         sent[0].body["response_format"].is_null() && sent[1].body["response_format"].is_object()
     );
     assert_eq!(
-        sent[1].body["messages"][2],
+        sent[0].body["messages"][3],
         json!({ "role": "tool", "tool_call_id": "a", "content": "7" })
     );
 }

@@ -1,6 +1,7 @@
 //! Ways in which real Chat Completions servers depart from OpenAI's, one fixture each.
 
 use serde_json::json;
+use superstep_connect::{Model, Provider};
 use superstep_core::{Json, Message, Result, ToolCall};
 
 use crate::assert_fails_with;
@@ -113,13 +114,15 @@ async fn a_stream_that_stops_early_or_reports_an_error_fails() {
     assert_fails_with(reply_to(&[&call(Some(0), "a", "{}")]).await, "cut off");
     let error = "data: {\"error\": {\"message\": \"Overloaded\"}}\n\n";
     assert_fails_with(reply_to(&[&text("Half"), error, DONE]).await, "Overloaded");
+    let named = "event: error\ndata: {\"code\": 500, \"message\": \"Failed to parse\"}\n\n";
+    assert_fails_with(reply_to(&[named]).await, "Failed to parse");
 }
 
 #[tokio::test]
 async fn a_spent_quota_is_not_retried() {
     let quota = json!({ "error": { "code": "insufficient_quota", "message": "No credit" } });
     let server = Server::start(move |_, _| Reply::json(429, &quota)).await;
-    let reply = streamed(&model(&server.url), request(&[])).await;
+    let reply = streamed(&model(&server.url).retries(2), request(&[])).await;
     assert!(!reply.as_ref().unwrap_err().is_retryable());
     assert_fails_with(reply, "429 Too Many Requests: No credit");
     assert_eq!(server.lines().len(), 1);
@@ -180,7 +183,7 @@ async fn a_reasoning_model_gets_max_completion_tokens() {
     let server = streaming(text("Ok") + &finish("stop") + DONE).await;
     let mut request = request(&[]);
     request.options.max_tokens = Some(9);
-    let model = superstep_connect::OpenAi::new("gpt-5-mini").base_url(&server.url).unwrap();
+    let model = Model::new(Provider::OpenAi, "gpt-5-mini").base_url(&server.url).unwrap();
     streamed(&model, request).await.unwrap();
     let body = &server.received()[0].body;
     assert!(
