@@ -1,16 +1,26 @@
 import {
   ArrowRight,
+  Binary,
   Bot,
   Box,
+  Code,
   Database,
+  FileText,
   Globe,
+  Library,
   type LucideIcon,
   Merge,
   MessageCircleQuestion,
+  MessageSquareText,
+  Plug,
+  Repeat,
+  Scissors,
+  Search,
   Sparkles,
   SquareFunction,
   Timer,
   Workflow,
+  Wrench,
 } from "lucide-react";
 import { useKind } from "../workspace/store";
 
@@ -25,6 +35,16 @@ const ICONS = new Map<string, LucideIcon>([
   ["sql", Database],
   ["subgraph", Workflow],
   ["transform", SquareFunction],
+  ["each", Repeat],
+  ["prompt", MessageSquareText],
+  ["script", Code],
+  ["tools", Wrench],
+  ["mcp", Plug],
+  ["load", FileText],
+  ["split", Scissors],
+  ["embed", Binary],
+  ["index", Library],
+  ["retrieve", Search],
 ]);
 
 /** A node kind's icon, in the colour of its family. */

@@ -30,12 +30,19 @@ export function closeRun() {
 
 export async function watchRun(id: string) {
   closeRun();
+  // Updates are drawn once a frame, so a slow frame does not leave a backlog of redraws.
+  const arrived: RunUpdate[] = [];
   const channel = new Channel<RunUpdate>((update) => {
-    if (channel !== watching) return;
-    const wasWaiting = useRun.getState().head?.status === "waiting";
-    useRun.setState((record) => applyUpdate(record, update));
-    if (update.head.status === "waiting" && !wasWaiting) focus({ inspector: "Run" });
+    if (channel === watching && arrived.push(update) === 1) requestAnimationFrame(draw);
   });
+  function draw() {
+    if (channel !== watching) return;
+    const before = useRun.getState();
+    const after = arrived.splice(0).reduce<RunRecord>(applyUpdate, before);
+    useRun.setState(after);
+    const asks = after.head?.status === "waiting" && after.head !== before.head;
+    if (asks) focus({ inspector: "Run" });
+  }
   watching = channel;
   useRun.setState({ id });
   await commands.watchRun(id, channel);
