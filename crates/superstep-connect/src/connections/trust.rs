@@ -1,7 +1,7 @@
 //! What running a workspace would start, reveal and touch, for a person to agree to first.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use url::Url;
@@ -20,7 +20,8 @@ pub struct Trust {
     pub secrets: Vec<SecretUse>,
     /// The origins that it sends requests to, with or without a secret.
     pub hosts: BTreeSet<String>,
-    /// The database files that it reads and writes.
+    /// The database files that it reads and writes. Links and `..` are left as written, since
+    /// only the file system can say where they lead.
     pub databases: BTreeSet<PathBuf>,
     /// Changes when any of these does, but not with connections' names, order or other settings.
     pub fingerprint: String,
@@ -64,7 +65,7 @@ impl Connections {
             trust.add_mcp(name, entry, self.folder());
         }
         let databases = self.content.databases.values();
-        trust.databases = databases.map(|it| resolved(&self.folder().join(&it.path))).collect();
+        trust.databases = databases.map(|it| self.folder().join(&it.path)).collect();
         trust.fingerprint = trust.digest();
         trust
     }
@@ -104,7 +105,7 @@ impl Trust {
                 words.extend([command].into_iter().chain(args).map(|it| word(it)));
                 let command = words.join(" ");
                 self.add_secrets(name, &command, entry.secrets());
-                let folder = resolved(&folder.join(cwd.clone().unwrap_or_default()));
+                let folder = cwd.as_ref().map_or(folder.into(), |cwd| folder.join(cwd));
                 self.commands.push(TrustedCommand { connection: name.into(), command, folder });
             }
         }
@@ -148,15 +149,4 @@ impl Trust {
 fn word(text: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@,+".contains(c);
     if !text.is_empty() && text.chars().all(is_plain) { text.into() } else { format!("{text:?}") }
-}
-
-/// Without `.` and `..`, which would hide where a path leads.
-fn resolved(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in path.components() {
-        if part != Component::ParentDir || !resolved.pop() {
-            resolved.push(part);
-        }
-    }
-    resolved
 }

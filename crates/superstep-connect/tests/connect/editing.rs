@@ -131,7 +131,7 @@ fn trust_shows_commands_secrets_hosts_and_files() {
     ];
     assert_eq!(Vec::from_iter(secrets), expected);
     assert!(trust.hosts.contains("http://127.0.0.1:9"));
-    assert_eq!(Vec::from_iter(trust.databases), [all.folder().join("shop.db")]);
+    assert_eq!(Vec::from_iter(trust.databases), [all.folder().join("data/../shop.db")]);
     assert!(Connections::default().trust().is_empty());
 }
 
