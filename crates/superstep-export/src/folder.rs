@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{ExportError, ExportedFile};
+use crate::ExportError;
 
 const RECORD: &str = ".superstep-export.json";
 
@@ -26,27 +26,24 @@ struct Record {
 pub(crate) fn write(
     out: &Path,
     graph: &str,
-    files: &[ExportedFile],
+    files: &[(String, Vec<u8>)],
     lock: &str,
 ) -> Result<(), ExportError> {
     let before = read_record(out, graph)?;
     let after = Record {
         graph: graph.to_owned(),
-        files: files.iter().map(|file| (file.path.clone(), digest(file.text.as_bytes()))).collect(),
+        files: files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect(),
     };
 
     let (mut to_write, mut to_remove, mut edited) = (Vec::new(), Vec::new(), Vec::new());
-    for file in files {
-        let (found, old, new) = (
-            digest_on_disk(out, &file.path)?,
-            before.files.get(&file.path),
-            &after.files[&file.path],
-        );
+    for (path, bytes) in files {
+        let (found, old, new) =
+            (digest_on_disk(out, path)?, before.files.get(path), &after.files[path]);
         match &found {
             Some(found) if found == new => {}
-            Some(_) if old == Some(new) && SETTINGS.contains(&file.path.as_str()) => {}
-            Some(found) if Some(found) != old => edited.push(file.path.clone()),
-            _ => to_write.push(file),
+            Some(_) if old == Some(new) && SETTINGS.contains(&path.as_str()) => {}
+            Some(found) if Some(found) != old => edited.push(path.clone()),
+            _ => to_write.push((path, bytes)),
         }
     }
     for (path, old) in before.files.iter().filter(|(path, _)| !after.files.contains_key(*path)) {
@@ -64,7 +61,7 @@ pub(crate) fn write(
     if before.files.is_empty() {
         save_record(out, &before)?;
     }
-    to_write.into_iter().try_for_each(|file| put(&out.join(&file.path), &file.text))?;
+    to_write.into_iter().try_for_each(|(path, bytes)| put(&out.join(path), bytes))?;
     to_remove.iter().try_for_each(|path| fs::remove_file(path).map_err(failed(path)))?;
     if !out.join("Cargo.lock").exists() {
         put(&out.join("Cargo.lock"), lock)?;
@@ -99,7 +96,7 @@ fn stays_inside(path: &str) -> bool {
 }
 
 fn save_record(out: &Path, record: &Record) -> Result<(), ExportError> {
-    put(&out.join(RECORD), &format!("{:#}\n", serde_json::json!(record)))
+    put(&out.join(RECORD), format!("{:#}\n", serde_json::json!(record)))
 }
 
 fn digest_on_disk(out: &Path, path: &str) -> Result<Option<String>, ExportError> {
@@ -111,10 +108,10 @@ fn digest(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-fn put(path: &Path, text: &str) -> Result<(), ExportError> {
+fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ExportError> {
     path.parent()
         .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, text))
+        .and_then(|()| fs::write(path, content))
         .map_err(failed(path))
 }
 

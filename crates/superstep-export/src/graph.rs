@@ -23,6 +23,11 @@ struct Module<'a, 'p> {
     /// The nodes that mappings read from. The engine must know which of their fields are optional.
     mapped: HashSet<&'a str>,
     has_dataless_links: bool,
+    names: Namespace,
+    /// The functions for tools and for the nodes inside them.
+    helpers: Vec<TokenStream>,
+    /// The call that gives a node's tools, once it has been needed.
+    toolsets: HashMap<String, TokenStream>,
     /// Traits whose methods have been called.
     traits: Vec<&'static str>,
 }
@@ -40,8 +45,17 @@ pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceF
         .collect();
     let has_dataless_links =
         graph.mode == Mode::Workflow || graph.edges.iter().any(|(_, edge)| edge.only.is_some());
-    let mut module =
-        Module { project, graph, handles, mapped, has_dataless_links, traits: Vec::new() };
+    let mut module = Module {
+        project,
+        graph,
+        handles,
+        mapped,
+        has_dataless_links,
+        names,
+        helpers: Vec::new(),
+        toolsets: HashMap::new(),
+        traits: Vec::new(),
+    };
 
     let wiring = module.wiring();
     let wired = mentioned(&wiring);
@@ -49,6 +63,7 @@ pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceF
         graph.nodes.values().map(|node| module.node(node, &wired)).unzip();
     let mut items = vec![module.build_function(&additions, wiring)];
     items.extend(functions);
+    items.append(&mut module.helpers);
     items.extend(module.state_function());
     items.push(module.input_schema_function());
     if mentioned(&items).contains("schema") {

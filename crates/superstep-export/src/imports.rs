@@ -5,32 +5,51 @@ use quote::quote;
 
 use crate::source::{import, mentioned};
 
-const FROM_RUNTIME: [&str; 18] = [
+const FROM_RUNTIME: &[&str] = &[
     "Connections",
     "Document",
     "Effect",
     "Expr",
     "Graph",
     "Http",
+    "Index",
     "IntoNode",
     "Json",
+    "Load",
+    "Mcp",
+    "McpTools",
     "Message",
     "Mode",
     "NodeDef",
     "Result",
+    "Retrieve",
+    "Role",
+    "Script",
+    "Split",
     "Sql",
     "SqlResult",
     "ToolDef",
+    "Tools",
     "delay",
+    "each",
     "join",
     "passthrough",
 ];
-const FROM_DECLARED: [&str; 6] =
-    ["Ask", "CheckedEnds", "CheckedPorts", "Prompt", "Updates", "when"];
+const FROM_DECLARED: [&str; 9] = [
+    "Ask",
+    "CheckedEnds",
+    "CheckedPorts",
+    "Messages",
+    "Prompt",
+    "Updates",
+    "embed",
+    "node_tool",
+    "when",
+];
 const FROM_SCHEMA: [&str; 2] = ["Schema", "Types"];
 
 /// Other names that generated code uses and a user's must not hide.
-const OTHERS: [&str; 33] = [
+const OTHERS: [&str; 34] = [
     "Box",
     "Clone",
     "Copy",
@@ -63,6 +82,7 @@ const OTHERS: [&str; 33] = [
     "schema",
     "start",
     "std",
+    "tools",
     "updates",
 ];
 
@@ -109,7 +129,7 @@ pub(crate) fn needed(items: &[TokenStream], traits: &[&str], types: &[String]) -
         import(quote!(serde_json), ["json"], &names),
         import(quote!(superstep::declared), FROM_DECLARED, &names),
         import(quote!(superstep::schema), FROM_SCHEMA, &names),
-        import(quote!(superstep), FROM_RUNTIME, &names),
+        import(quote!(superstep), FROM_RUNTIME.iter().copied(), &names),
     ];
     let own = import(quote!(crate::types), types.iter().map(String::as_str), &names);
     vec![import(quote!(std::time), ["Duration"], &names), quote!(#(#libraries)*), own]

@@ -3,6 +3,7 @@
 //! [`generate`] gives the files; [`export`] writes them beside a copy of the runtime crates.
 //! Each node kind writes its own code, in `superstep-file`.
 
+mod documents;
 mod folder;
 mod graph;
 mod imports;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use superstep_connect::Connections;
 use superstep_file::{Bundle, Invalid, Problem};
 
+use documents::Documents;
 use project::Project;
 use source::SourceFile;
 
@@ -83,7 +85,7 @@ impl ExportError {
     }
 }
 
-/// The files of the crate, the root graph's first, without the runtime that it carries.
+/// The files of the crate, the root graph's first, without the runtime and documents that it carries.
 pub fn generate(
     bundle: &Bundle,
     connections: &Connections,
@@ -95,7 +97,7 @@ pub fn generate(
         let text = graph::module(&mut project, graph).print()?;
         files.push(ExportedFile::new(format!("src/{}.rs", project.modules[&*graph.file]), text));
     }
-    let package = package::files(&project, root)?;
+    let package = package::files(&project, root, &Documents::of(bundle, connections).notes())?;
 
     let items = project.types.into_items();
     let types = SourceFile {
@@ -117,10 +119,11 @@ pub fn generate(
 
 /// Writes the crate into `out`, which must be new, empty, or an unedited export of the same graph.
 pub fn export(bundle: &Bundle, connections: &Connections, out: &Path) -> Result<(), ExportError> {
-    let mut files = generate(bundle, connections)?;
-    files.extend(
-        RUNTIME.iter().map(|(path, text)| ExportedFile::new(format!("runtime/{path}"), *text)),
-    );
+    let generated =
+        generate(bundle, connections)?.into_iter().map(|file| (file.path, file.text.into()));
+    let runtime = RUNTIME.iter().map(|(path, text)| (format!("runtime/{path}"), (*text).into()));
+    let documents = Documents::of(bundle, connections).read()?;
+    let files: Vec<_> = generated.chain(runtime).chain(documents).collect();
     folder::write(out, &bundle.graphs()[bundle.root()].name, &files, LOCK)
 }
 

@@ -7,7 +7,11 @@ use crate::project::Project;
 use crate::source::{SourceFile, formatted};
 use crate::{ExportError, ExportedFile};
 
-pub(crate) fn files(project: &Project<'_>, root: &Graph) -> Result<Vec<ExportedFile>, ExportError> {
+pub(crate) fn files(
+    project: &Project<'_>,
+    root: &Graph,
+    notes: &str,
+) -> Result<Vec<ExportedFile>, ExportError> {
     let root_module = &project.modules[&*root.file];
     // The runtime's own packages are all called superstep-something.
     let prefix = if root_module.to_string().starts_with("superstep") { "graph_" } else { "" };
@@ -37,7 +41,7 @@ pub(crate) fn files(project: &Project<'_>, root: &Graph) -> Result<Vec<ExportedF
         ExportedFile::new("src/lib.rs", lib.print()?),
         ExportedFile::new("src/main.rs", formatted(fill(include_str!("../templates/main.rs.txt")))),
         ExportedFile::new("Cargo.toml", fill(include_str!("../templates/Cargo.toml.txt"))),
-        ExportedFile::new("README.md", fill(include_str!("../templates/README.md.txt"))),
+        ExportedFile::new("README.md", fill(include_str!("../templates/README.md.txt")) + notes),
         ExportedFile::new(".gitignore", "/target\n/.superstep\n"),
     ])
 }

@@ -52,17 +52,19 @@ impl<'a> Project<'a> {
     /// An expression for a port's schema, in the module of `graph`.
     pub(crate) fn schema(&self, graph: &Graph, schema: &Schema) -> TokenStream {
         let reference = schema.to_string();
+        let others = self.graphs.values().filter(|it| it.file != graph.file);
+        let mut inputs = others.filter(|it| it.input.declared.is_some()).filter_map(|inner| {
+            let (module, input) = (&self.modules[&*inner.file], &inner.input.schema);
+            let list = (input != schema).then(|| quote!(.list()));
+            (list.is_none() || input.list() == *schema)
+                .then(|| quote!(crate::#module::input_schema()? #list))
+        });
         if schema.is_any() {
             quote!(Schema::any())
         } else if graph.types.get(&reference).is_ok_and(|named| named == *schema) {
             quote!(schema(#reference)?)
-        } else if let Some(inner) = self.graphs.values().find(|inner| {
-            inner.file != graph.file
-                && inner.input.declared.is_some()
-                && inner.input.schema == *schema
-        }) {
-            let module = &self.modules[&*inner.file];
-            quote!(crate::#module::input_schema()?)
+        } else if let Some(input) = inputs.next() {
+            input
         } else {
             let json = json_literal(schema.json());
             quote!(Schema::new(#json)?)

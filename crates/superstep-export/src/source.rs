@@ -60,6 +60,8 @@ pub(crate) fn formatted(text: String) -> String {
 fn rustfmt(text: &str) -> Option<String> {
     let mut child = Command::new("rustfmt")
         .args(["--edition", "2024", "--config-path", NO_CONFIG])
+        // rustup would obey a `rust-toolchain.toml` in the workspace, which can name any program.
+        .current_dir(std::env::current_exe().ok()?.parent()?)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -13,7 +13,7 @@ use superstep_graph::Runnable;
 
 use crate::model::{self, Graph, Graphs};
 use crate::place::{Findings, Place};
-use crate::{Document, Invalid, Outline, Problem, check, load};
+use crate::{Document, Invalid, Outline, Problem, Use, check, load, uses};
 
 const DEEPEST_NESTING: usize = 32;
 
@@ -84,6 +84,11 @@ impl Bundle {
                 && *first == Problem { message: first.message.clone(), ..later.clone() }
         });
         problems
+    }
+
+    /// The connections, hosts and files that any of its nodes or tools reach, sorted.
+    pub fn uses(&self) -> Vec<Use> {
+        uses::of(self.graphs())
     }
 
     /// What the canvas draws for one of the files; `None` if that file did not parse.

@@ -1,13 +1,15 @@
 //! Finds what is wrong with a graph whose parts have been read.
 
+mod exclusive;
 mod expressions;
+mod races;
 mod state;
 mod structure;
 mod types;
 
 use superstep_connect::Connections;
 
-use crate::kinds::Surroundings;
+use crate::kinds::{Checking, Surroundings};
 use crate::model::{Graph, Graphs};
 use crate::place::{Findings, Place};
 
@@ -26,13 +28,25 @@ pub(crate) fn with_connections(
     connections: &Connections,
     findings: &mut Findings,
 ) {
-    for node in graph.nodes.values() {
-        let problems = node
-            .behaviour
-            .iter()
-            .flat_map(|kind| kind.check(node, &Surroundings { graph, graphs }, connections));
-        problems.for_each(|problem| {
-            findings.error(Place::node(&node.name).along(&problem.field), problem.message)
-        });
+    let with = Checking { around: Surroundings { graph, graphs }, connections };
+    for (place, node) in graph.placed_nodes() {
+        let Some(kind) = &node.behaviour else { continue };
+        for problem in kind.check(node, &with).into_iter().chain(node.tool_problems(&with)) {
+            findings.error(place.along(&problem.field), problem.message);
+        }
+        match kind.takes(&with.around) {
+            Some(wanted) => {
+                if let Err(mismatch) = node.input.schema.fits(&wanted) {
+                    let taker = kind.subgraph().unwrap_or("the node");
+                    findings
+                        .error(place.at("input"), format!("{taker} cannot take this: {mismatch}"));
+                }
+            }
+            None if node.input.declared.is_none() && place != Place::node(&node.name) => {
+                let message = "name the type of the tool's arguments, or `any` if it has none";
+                findings.error(place.at("input"), message);
+            }
+            None => {}
+        }
     }
 }

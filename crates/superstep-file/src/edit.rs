@@ -38,6 +38,10 @@ pub enum Edit {
     Connect { from: String, to: String },
     /// Removes the edge between two nodes or, if there is none, the branch arms between them.
     Disconnect { from: String, to: String },
+    /// Adds an edge that is taken when `from` fails.
+    ConnectError { from: String, to: String },
+    /// Removes such an edge.
+    DisconnectError { from: String, to: String },
     /// Sets what an edge carries.
     ConfigureEdge { from: String, to: String, only: Option<Only>, map: Vec<Mapping> },
     /// Adds a case, or with no `when` the else arm, to the first branch of `from`. It replaces a
@@ -100,6 +104,8 @@ pub(crate) fn apply(graph: &mut Json, edit: &Edit) -> Edited {
         Edit::DeleteNode { name } => nodes::delete(graph, name),
         Edit::Connect { from, to } => links::connect(graph, from, to),
         Edit::Disconnect { from, to } => links::disconnect(graph, from, to),
+        Edit::ConnectError { from, to } => links::connect_error(graph, from, to),
+        Edit::DisconnectError { from, to } => links::disconnect_error(graph, from, to),
         Edit::ConfigureEdge { from, to, only, map } => {
             links::configure(graph, from, to, *only, map)
         }

@@ -9,6 +9,7 @@ use serde_path_to_error::Segment;
 use superstep_core::Json;
 use superstep_core::schema::{did_you_mean, for_each_subschema};
 
+use crate::kinds;
 use crate::place::{Findings, Place};
 
 /// The form of `T`, with no references. An optional field is one that is not `required`.
@@ -62,6 +63,23 @@ pub(crate) fn fields(form: &Json) -> impl Iterator<Item = (&String, &Json)> {
 /// The form of one part of an object or a list.
 pub(crate) fn part<'a>(form: &'a Json, key: &str) -> &'a Json {
     form["properties"].get(key).or(form.get("items")).unwrap_or(&form["additionalProperties"])
+}
+
+/// Visits the fields or items of a value, each with its form. An inline node has its kind's.
+pub(crate) fn for_each_part(
+    value: &mut Json,
+    form: &Json,
+    mut visit: impl FnMut(&mut Json, &Json),
+) {
+    let kind = value["kind"].as_str().filter(|_| form["x-editor"] == "node");
+    let form = kind.and_then(kinds::form_of).unwrap_or(form);
+    match value {
+        Json::Object(fields) => {
+            fields.iter_mut().for_each(|(key, field)| visit(field, part(form, key)))
+        }
+        Json::Array(items) => items.iter_mut().for_each(|item| visit(item, &form["items"])),
+        _ => {}
+    }
 }
 
 pub(crate) fn is_required(form: &Json, key: &str) -> bool {
@@ -127,6 +145,15 @@ pub(crate) fn read<T: DeserializeOwned>(
         let faulty = usable.iter().position(|(key, _)| Some(*key) == path.first())?;
         usable.remove(faulty);
     }
+}
+
+/// Reads two structs from one object, because serde's `flatten` would not say which field is wrong.
+pub(crate) fn read_both<A: DeserializeOwned, B: DeserializeOwned>(
+    value: &Json,
+    place: &Place,
+    findings: &mut Findings,
+) -> Option<(A, B)> {
+    read(value, place, findings).zip(read(value, place, findings))
 }
 
 fn key_of(segment: &Segment) -> Option<String> {

@@ -3,17 +3,30 @@
 
 mod agent;
 mod ask;
+mod chat;
+mod collection;
+mod context;
 mod delay;
+mod each;
+mod embed;
 mod http;
+mod index;
 mod join;
+mod load;
+mod mcp;
 mod model;
 mod passthrough;
+mod prompt;
+mod retrieve;
+mod script;
+mod split;
 mod sql;
 mod subgraph;
 mod tokens;
+mod tools;
+mod toolset;
 mod transform;
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use proc_macro2::TokenStream;
@@ -22,29 +35,41 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
-use superstep_connect::{Connections, FieldProblem};
+use superstep_connect::FieldProblem;
 use superstep_core::schema::{Schema, did_you_mean};
-use superstep_core::{Error, Json, Result};
-use superstep_graph::{Effect, NodeDef, Runnable};
+use superstep_core::{Json, Result};
+use superstep_graph::{Effect, NodeDef};
 
-use crate::model::{Common, Graph, Graphs, Node};
+use crate::model::{Common, Node};
 use crate::place::{Findings, Place};
-use crate::{JsonText, form};
-use tokens::request_settings;
+use crate::{JsonText, Use, form};
+pub(crate) use context::{Arrival, Checking, GraphUse, Materials, Surroundings};
 pub use tokens::{RustGraph, RustNames, duration, variant};
+use tokens::{number, request_settings};
+pub(crate) use toolset::{INLINE_KINDS, NOT_INLINE, Tool};
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::of::<transform::Transform>(),
+        Entry::of::<script::Script>(),
         Entry::of::<passthrough::Passthrough>(),
         Entry::of::<delay::Delay>(),
         Entry::of::<join::Join>(),
         Entry::of::<subgraph::Subgraph>(),
+        Entry::of::<each::Each>(),
         Entry::of::<ask::Ask>(),
+        Entry::of::<prompt::Prompt>(),
         Entry::of::<model::Model>(),
         Entry::of::<agent::Agent>(),
+        Entry::of::<tools::Tools>(),
         Entry::of::<http::Http>(),
         Entry::of::<sql::Sql>(),
+        Entry::of::<mcp::Mcp>(),
+        Entry::of::<load::Load>(),
+        Entry::of::<split::Split>(),
+        Entry::of::<embed::Embed>(),
+        Entry::of::<index::Index>(),
+        Entry::of::<retrieve::Retrieve>(),
     ]
 });
 
@@ -125,7 +150,7 @@ pub(crate) trait Behaviour: Send + Sync {
     }
 
     /// Its mistakes, beyond those of its expressions and types. Nothing is opened or sent.
-    fn check(&self, _: &Node, _: &Surroundings<'_>, _: &Connections) -> Vec<FieldProblem> {
+    fn check(&self, _: &Node, _: &Checking<'_>) -> Vec<FieldProblem> {
         Vec::new()
     }
 
@@ -135,16 +160,33 @@ pub(crate) trait Behaviour: Send + Sync {
     /// The same as a Rust expression, which may use `?` and `connections`.
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream;
 
-    fn graph_uses(&self) -> Vec<GraphUse<'_>> {
+    /// The path of the graph that it runs as its body.
+    fn subgraph(&self) -> Option<&str> {
+        None
+    }
+
+    fn tools(&self) -> &[Tool] {
+        &[]
+    }
+
+    /// What it reaches outside the graph, its tools aside.
+    fn uses(&self) -> Vec<Use> {
         Vec::new()
     }
 
-    fn default_effect(&self) -> Effect {
-        Effect::None
+    /// If it sends a request, that request's default effect. `effect` then applies to the request,
+    /// not to the whole node.
+    fn request_effect(&self) -> Option<Effect> {
+        None
     }
 
-    /// Whether `effect` and `timeout_ms` apply to a request that it sends, not to the whole node.
-    fn sends_requests(&self) -> bool {
+    /// Whether it applies `timeout_ms` itself.
+    fn keeps_time(&self) -> bool {
+        self.request_effect().is_some()
+    }
+
+    /// Whether it may read the state other than through an expression.
+    fn may_read_all_state(&self) -> bool {
         false
     }
 
@@ -157,56 +199,6 @@ pub(crate) trait Behaviour: Send + Sync {
     fn update_variables(&self) -> &'static [&'static str] {
         &[]
     }
-}
-
-/// The graph that a node is in, and those that it may use.
-#[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
-    pub(crate) graph: &'a Graph,
-    pub(crate) graphs: &'a Graphs,
-}
-
-impl<'a> Surroundings<'a> {
-    fn used(&self, path: &str) -> Option<&'a Graph> {
-        self.graph.used(path, self.graphs)
-    }
-
-    fn built_in(&self, type_reference: &str) -> Schema {
-        self.graph.types.get(type_reference).unwrap_or_default()
-    }
-}
-
-/// The types that reach a node.
-pub(crate) struct Arrival<'a> {
-    pub(crate) input: &'a Schema,
-
-    /// Its `output`, if the file gives one.
-    pub(crate) declared: Option<&'a Schema>,
-}
-
-/// What building a node can draw on.
-pub(crate) struct Materials<'a> {
-    pub(crate) around: Surroundings<'a>,
-    pub(crate) connections: &'a Connections,
-    pub(crate) built: &'a HashMap<&'a str, Runnable<Json, Json>>,
-}
-
-impl Materials<'_> {
-    fn used(&self, path: &str) -> Result<(&Graph, Runnable<Json, Json>)> {
-        let found = self
-            .around
-            .used(path)
-            .and_then(|graph| Some((graph, self.built.get(&*graph.file)?.clone())));
-        found.ok_or_else(|| Error::refused(format!("{path} has not been loaded")))
-    }
-}
-
-/// A graph file that a node names.
-pub(crate) struct GraphUse<'a> {
-    /// The dotted field that names it.
-    pub(crate) field: String,
-    pub(crate) path: &'a str,
-    pub(crate) tool: Option<&'a str>,
 }
 
 pub(crate) struct Entry {
@@ -258,7 +250,11 @@ pub(crate) fn starter_of(kind: &str) -> Result<Json, String> {
 
 /// Whether some kind has long text under this key.
 pub(crate) fn is_long_text(key: &str) -> bool {
-    ENTRIES.iter().any(|entry| entry.form["properties"][key]["x-multiline"] == true)
+    fn has(form: &Json, key: &str) -> bool {
+        form["properties"][key]["x-multiline"] == true
+            || form::fields(form).any(|(_, field)| has(&field["items"], key))
+    }
+    ENTRIES.iter().any(|entry| has(&entry.form, key))
 }
 
 fn problem(field: impl Into<String>, message: impl ToString) -> FieldProblem {

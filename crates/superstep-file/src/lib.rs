@@ -18,6 +18,7 @@ mod place;
 mod problem;
 mod source;
 mod text;
+mod uses;
 
 pub use bundle::Bundle;
 pub use document::Document;
@@ -29,6 +30,7 @@ pub use outline::{
     Mapping, NamedType, Outline, OutlineEdge, OutlineNode, Port, Position, Sample, UsedGraph,
 };
 pub use problem::{EdgeEnds, Invalid, Problem, Severity};
+pub use uses::{Use, UseKind};
 
 /// How the name of a graph file ends.
 pub const GRAPH_SUFFIX: &str = ".graph.json";

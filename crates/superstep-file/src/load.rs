@@ -45,9 +45,7 @@ pub(crate) fn skeleton(graph: &Graph) -> Builder {
 fn build(graph: &Graph, with: &Materials<'_>) -> Result<Runnable<Json, Json>> {
     let mut builder = empty(graph);
     for node in graph.nodes.values() {
-        let behaviour =
-            node.behaviour.as_ref().ok_or_else(|| Error::refused("a node is unfinished"))?;
-        let handle = builder.add(&node.name, wrap(behaviour.build(node, with)?, node));
+        let handle = builder.add(&node.name, self::node(node, with)?);
         if node.updates_state() {
             let mut updates = Updates::on(graph.state.schema.clone());
             updates = node
@@ -86,6 +84,13 @@ fn build(graph: &Graph, with: &Materials<'_>) -> Result<Runnable<Json, Json>> {
         builder.interrupt_after(node);
     }
     builder.compile()
+}
+
+/// A node's body with all that goes round it.
+pub(crate) fn node(node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
+    let behaviour =
+        node.behaviour.as_ref().ok_or_else(|| Error::refused("a node is unfinished"))?;
+    Ok(wrap(behaviour.build(node, with)?, node))
 }
 
 fn empty(graph: &Graph) -> Builder {
@@ -148,6 +153,11 @@ where
             Some(Only::Control) => link.control_only(),
             None => link,
         };
+    }
+    for (_, edge) in &graph.error_edges {
+        if let Some((from, to)) = builder.get(&edge.from).zip(builder.get(&edge.to)) {
+            builder.on_error(from, to.on());
+        }
     }
     for node in graph.nodes.values() {
         for ((path, value), handle) in

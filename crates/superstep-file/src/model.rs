@@ -13,7 +13,7 @@ use serde_json::Map;
 use superstep_core::Json;
 use superstep_core::schema::{Mismatch, Schema, Types};
 
-pub use fields::{Branch, Case, Common, Edge, Mode, Only, Retry};
+pub use fields::{Branch, Case, Common, Edge, Mode, On, Only, Retry};
 pub(crate) use infer::infer;
 pub use node::{Node, Wrapper};
 pub(crate) use read::read;
@@ -61,6 +61,8 @@ pub struct Graph {
     pub nodes: IndexMap<String, Node>,
     /// Its edges, each with its index in the file.
     pub edges: Vec<(usize, Edge)>,
+    /// The same for the edges that are taken on an error, which are not in `edges`.
+    pub error_edges: Vec<(usize, Edge)>,
     /// Its branches. One that could not be read has an empty `from`.
     pub branches: Vec<Branch>,
     /// The nodes to pause before.
@@ -100,10 +102,20 @@ impl Port {
 pub(crate) struct Link<'a> {
     pub(crate) from: &'a str,
     pub(crate) to: &'a str,
+    pub(crate) route: Route,
     pub(crate) carries_data: bool,
+    pub(crate) carries_control: bool,
     /// Target paths and their source paths; `None` delivers the whole value.
     pub(crate) map: Option<&'a BTreeMap<String, String>>,
     pub(crate) place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Edge,
+    Error,
+    /// An arm of the branch with this index.
+    Arm(usize),
 }
 
 impl Graph {
@@ -130,6 +142,20 @@ impl Graph {
         }
     }
 
+    /// Every node, those inside tools too, with its place in the file.
+    pub(crate) fn placed_nodes(&self) -> impl Iterator<Item = (Place, &Node)> {
+        self.nodes.values().flat_map(|node| {
+            let inline = node.inline.iter();
+            let inline = inline.map(|(tool, inner)| (Place::node(&node.name).inline(*tool), inner));
+            std::iter::once((Place::node(&node.name), node)).chain(inline)
+        })
+    }
+
+    /// What a link carries before any mapping.
+    pub(crate) fn carried_by(&self, link: &Link<'_>) -> Schema {
+        if link.route == Route::Error { Types::failure() } else { self.sent_by(link.from) }
+    }
+
     /// What a node, or `end`, needs to be given.
     pub fn received_by(&self, name: &str) -> Schema {
         match name {
@@ -149,18 +175,21 @@ impl Graph {
     /// Whether the graph declares a state, or uses one without.
     pub fn has_state(&self) -> bool {
         self.initial_state.is_some()
-            || self.nodes.values().any(Node::updates_state)
+            || self.nodes.values().any(|node| node.updates_state() || node.may_read_all_state())
             || self.sources.iter().any(|source| source.reads.uses("state"))
     }
 
-    pub(crate) fn links(&self) -> Vec<Link<'_>> {
-        let edges = self.edges.iter().map(|(index, edge)| Link {
+    /// The edges, then the branch arms, then the error edges.
+    pub(crate) fn links<'a>(&'a self) -> Vec<Link<'a>> {
+        let edge = |(index, edge): &'a (usize, Edge)| Link {
             from: &edge.from,
             to: &edge.to,
+            route: edge.on.map_or(Route::Edge, |On::Error| Route::Error),
             carries_data: edge.only != Some(Only::Control),
+            carries_control: edge.only != Some(Only::Data),
             map: Some(&edge.map).filter(|map| !map.is_empty()),
             place: Place::top("edges").at(index),
-        });
+        };
         let arms = self
             .branches
             .iter()
@@ -178,12 +207,14 @@ impl Graph {
                 cases.chain(otherwise).map(move |(to, place)| Link {
                     from: &branch.from,
                     to,
+                    route: Route::Arm(index),
                     carries_data,
+                    carries_control: true,
                     map: None,
                     place,
                 })
             });
-        edges.chain(arms).collect()
+        self.edges.iter().map(edge).chain(arms).chain(self.error_edges.iter().map(edge)).collect()
     }
 }
 

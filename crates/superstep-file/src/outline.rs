@@ -9,7 +9,7 @@ use superstep_graph::Effect;
 use crate::bundle::relative_to;
 use crate::model::{self, END, Graph, Node, START};
 use crate::text::Text;
-use crate::{Branch, JsonText, Mode, Only, form, kinds};
+use crate::{Branch, EdgeEnds, JsonText, Mode, Only, form, kinds};
 
 /// A graph with its types worked out, ready to draw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -48,6 +48,8 @@ pub struct Outline {
     pub nodes: Vec<OutlineNode>,
     /// The edges.
     pub edges: Vec<OutlineEdge>,
+    /// The edges that are taken when their source fails. They are not in `edges`.
+    pub error_edges: Vec<EdgeEnds>,
     /// The branches.
     pub branches: Vec<Branch>,
 }
@@ -130,7 +132,7 @@ enum EffectName {
 /// A graph that a node runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
 pub struct UsedGraph {
-    /// The tool that runs it; none for a subgraph node.
+    /// The tool that runs it; none for a `subgraph` or `each` node.
     pub tool: Option<String>,
     /// Its file, as the bundle names it.
     pub file: String,
@@ -171,6 +173,10 @@ impl Outline {
                 .map(|(target, source)| Mapping { target, source })
                 .collect(),
         };
+        let ends = |(_, edge): &(usize, model::Edge)| EdgeEnds {
+            from: edge.from.clone(),
+            to: edge.to.clone(),
+        };
         let named = |(name, schema): (&String, &Json)| NamedType {
             name: name.clone(),
             schema: schema.into(),
@@ -199,6 +205,7 @@ impl Outline {
                 .map(|node| card(graph, node, &json["nodes"][&node.name]))
                 .collect(),
             edges: graph.edges.iter().map(edge).collect(),
+            error_edges: graph.error_edges.iter().map(ends).collect(),
             branches: graph.branches.clone(),
         }
     }
@@ -209,14 +216,10 @@ fn position(graph: &Graph, name: &str) -> Option<Position> {
 }
 
 fn card(graph: &Graph, node: &Node, json: &Json) -> OutlineNode {
-    let mut config = json.as_object().cloned().unwrap_or_default();
+    let mut config = json.clone();
+    join_lines(&mut config, kinds::form_of(&node.kind).unwrap_or(&Json::Null));
+    let mut config = if let Json::Object(fields) = config { fields } else { Default::default() };
     config.shift_remove("kind");
-    let fields = kinds::find(&node.kind).into_iter().flat_map(|entry| form::fields(&entry.form));
-    for (key, _) in fields.filter(|(_, field)| field["x-multiline"] == true) {
-        if let Some(text) = config.get(key).and_then(Text::from_json) {
-            config[key] = text.to_string().into();
-        }
-    }
     let used = |used: kinds::GraphUse<'_>| UsedGraph {
         tool: used.tool.map(str::to_owned),
         file: relative_to(&graph.file, used.path),
@@ -232,6 +235,13 @@ fn card(graph: &Graph, node: &Node, json: &Json) -> OutlineNode {
         config: (&Json::Object(config)).into(),
         effect: node.effect(),
         graphs: node.graph_uses().into_iter().map(used).collect(),
+    }
+}
+
+fn join_lines(value: &mut Json, form: &Json) {
+    match Text::from_json(value).filter(|_| form["x-multiline"] == true) {
+        Some(text) => *value = text.to_string().into(),
+        None => form::for_each_part(value, form, join_lines),
     }
 }
 

@@ -6,18 +6,21 @@ use serde_json::{Map, Value as Json, json};
 
 use super::references::{for_each_subschema, name_in, reference};
 use super::{Mismatch, Schema, did_you_mean};
-use crate::{Document, Message};
+use crate::{Document, Failure, Message};
 
 const SCALARS: [&str; 5] = ["string", "integer", "number", "boolean", "any"];
 const LIBRARY_TYPES: [&str; 2] = ["Message", "Document"];
+/// Built in too, but a file may define its own, as it is a name that people choose.
+const FAILURE: &str = "Failure";
 const DEEPEST_LIST: usize = 32;
 
 /// The library's types. Those they use get a prefix, so that a user may define `Role` or `Usage`.
 static LIBRARY: LazyLock<Map<String, Json>> = LazyLock::new(|| {
     let mut generator = schemars::SchemaGenerator::default();
-    generator.subschema_for::<(Message, Document)>();
+    generator.subschema_for::<(Message, Document, Failure)>();
     let qualified = |name: &str| {
-        if LIBRARY_TYPES.contains(&name) { name.to_owned() } else { format!("Message.{name}") }
+        let is_plain = LIBRARY_TYPES.contains(&name) || name == FAILURE;
+        if is_plain { name.to_owned() } else { format!("Message.{name}") }
     };
     let definitions = generator.take_definitions(true).into_iter();
     definitions.map(|(name, schema)| (qualified(&name), retarget(schema, qualified))).collect()
@@ -67,12 +70,20 @@ impl Types {
 
     /// Whether a name means the same in every file, and so cannot be defined.
     pub fn is_built_in(name: &str) -> bool {
-        SCALARS.contains(&name) || LIBRARY.contains_key(name)
+        SCALARS.contains(&name) || (LIBRARY.contains_key(name) && name != FAILURE)
+    }
+
+    /// What an error edge delivers.
+    pub fn failure() -> Schema {
+        static SCHEMA: LazyLock<Schema> =
+            LazyLock::new(|| Types::default().get(FAILURE).unwrap_or_default());
+        SCHEMA.clone()
     }
 
     /// Everything that a reference may name, the declared types first.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str).chain(SCALARS).chain(LIBRARY_TYPES)
+        let failure = self.names.iter().all(|name| name != FAILURE).then_some(FAILURE);
+        self.names.iter().map(String::as_str).chain(SCALARS).chain(LIBRARY_TYPES).chain(failure)
     }
 
     /// The schema of a reference such as `integer`, `Order` or `Message[]`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use superstep_file::model::{Node, Port, RustGraph, RustNames, Wrapper, duration, variant};
 
@@ -20,6 +20,20 @@ impl Module<'_, '_> {
         node: &Node,
         wired: &BTreeSet<String>,
     ) -> (TokenStream, TokenStream) {
+        let (handle, key) = (self.handle(node).clone(), &node.name);
+        let (takes, gives) = (self.takes(key), self.gives(key));
+        let (function, call) = self.node_function(node, &handle, quote!(NodeDef<#takes, #gives>));
+        let binding = wired.contains(&handle.to_string()).then(|| quote!(let #handle =));
+        (function, quote!(#binding graph.add(#key, #call);))
+    }
+
+    /// A function that gives the node as a `ty`, and a call to it.
+    fn node_function(
+        &mut self,
+        node: &Node,
+        name: &Ident,
+        ty: TokenStream,
+    ) -> (TokenStream, TokenStream) {
         let input = self.project.rust_type(&node.input);
         let output = if node.output.is_checked() {
             quote!(Json)
@@ -27,25 +41,21 @@ impl Module<'_, '_> {
             self.project.rust_type(&node.output)
         };
         let body_types = (input.clone(), output.clone());
-        let body =
-            node.export(&mut Names { module: self, node, body_types, files: Namespace::default() });
+        let body = node.export(&mut Names {
+            module: self,
+            function: name,
+            body_types,
+            files: Namespace::default(),
+        });
         let calls = self.wrappers(node);
         let value = match calls.is_empty() {
             true => returned(body),
             false => quote!(let node: NodeDef<#input, #output> = #body; Ok(node #(.#calls)*)),
         };
 
-        let uses_connections = mentioned(std::slice::from_ref(&value)).contains("connections");
-        let (parameter, argument) = uses_connections
-            .then(|| (quote!(connections: &Connections), quote!(connections)))
-            .unzip();
-        let (takes, gives) = (self.takes(&node.name), self.gives(&node.name));
-        let (doc, handle, key) =
-            (doc(node.common.description.as_deref()), self.handle(node), &node.name);
-        let function =
-            quote!(#doc fn #handle(#parameter) -> Result<NodeDef<#takes, #gives>> { #value });
-        let binding = wired.contains(&handle.to_string()).then(|| quote!(let #handle =));
-        (function, quote!(#binding graph.add(#key, #handle(#argument)?);))
+        let (doc, (function, call)) =
+            (doc(node.common.description.as_deref()), function(name, ty, value));
+        (quote!(#doc #function), call)
     }
 
     fn wrappers(&mut self, node: &Node) -> Vec<TokenStream> {
@@ -99,10 +109,18 @@ impl Module<'_, '_> {
     }
 }
 
+/// A function that takes `connections` if its body needs them, and a call to it.
+fn function(name: &Ident, ty: TokenStream, body: TokenStream) -> (TokenStream, TokenStream) {
+    let uses_connections = mentioned(std::slice::from_ref(&body)).contains("connections");
+    let (parameter, argument) =
+        uses_connections.then(|| (quote!(connections: &Connections), quote!(connections))).unzip();
+    (quote!(fn #name(#parameter) -> Result<#ty> { #body }), quote!(#name(#argument)?))
+}
+
 /// What a node kind's code refers to, spelled for one node.
 struct Names<'m, 'a, 'p> {
     module: &'m mut Module<'a, 'p>,
-    node: &'m Node,
+    function: &'m Ident,
     body_types: (TokenStream, TokenStream),
     files: Namespace,
 }
@@ -113,8 +131,13 @@ impl RustNames for Names<'_, '_, '_> {
             return quote!(#text);
         }
         let (folder, node) =
-            (&self.module.project.modules[&*self.module.graph.file], self.module.handle(self.node));
-        let extension = if field == "query" { "sql" } else { "jinja" };
+            (&self.module.project.modules[&*self.module.graph.file], self.function);
+        let extension = match field {
+            "query" => "sql",
+            "code" => "js",
+            "description" => "txt",
+            _ => "jinja",
+        };
         let path = format!("{folder}/{node}.{}.{extension}", self.files.snake(field, "field"));
         self.module.project.included.insert(path.clone(), text.to_owned());
         quote!(include_str!(#path))
@@ -140,6 +163,30 @@ impl RustNames for Names<'_, '_, '_> {
             output,
             description: graph.description.clone(),
         }
+    }
+
+    fn tools(&mut self, node: &str) -> TokenStream {
+        let module = &mut *self.module;
+        if !module.toolsets.contains_key(node) {
+            let (name, owner) =
+                (module.names.snake(&format!("{node} tools"), "node"), &module.graph.nodes[node]);
+            let (body_types, files) = Default::default();
+            let body =
+                owner.export_tools(&mut Names { module, function: &name, body_types, files });
+            let (function, call) = function(&name, quote!(Tools), body);
+            module.helpers.push(function);
+            module.toolsets.insert(node.to_owned(), call);
+        }
+        module.toolsets[node].clone()
+    }
+
+    fn inline(&mut self, node: &Node) -> TokenStream {
+        let name = self.module.names.snake(&format!("{} tool", node.name), "node");
+        let (takes, gives) = (self.rust_type(&node.input), self.rust_type(&node.output));
+        let (function, call) =
+            self.module.node_function(node, &name, quote!(NodeDef<#takes, #gives>));
+        self.module.helpers.push(function);
+        call
     }
 
     fn cast(&mut self, body: TokenStream, takes: &TokenStream, gives: &TokenStream) -> TokenStream {

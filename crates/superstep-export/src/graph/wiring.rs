@@ -17,6 +17,10 @@ impl Module<'_, '_> {
     fn edges(&mut self) -> TokenStream {
         let graph = self.graph;
         let mut statements: Vec<_> = graph.edges.iter().map(|(_, edge)| self.edge(edge)).collect();
+        statements.extend(graph.error_edges.iter().map(|(_, edge)| {
+            let (from, to) = (&self.handles[&*edge.from], &self.handles[&*edge.to]);
+            quote!(graph.on_error(#from, #to.on());)
+        }));
         for node in graph.nodes.values() {
             let handle = self.handle(node);
             for (path, value) in &node.common.constants {

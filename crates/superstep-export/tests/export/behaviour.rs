@@ -1,7 +1,5 @@
 //! Builds exports outside the checkout and compares their runs with the loader's.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -12,6 +10,7 @@ use superstep::{Connections, Json, MemoryStore, Report, Resume};
 use superstep_file::Bundle;
 use tempfile::TempDir;
 
+use crate::server::Server;
 use crate::{EVERY_KIND, REFUND, open};
 
 /// An exported crate, and the graph that it came from.
@@ -71,12 +70,15 @@ impl Exported {
         let file = folder.path().join("superstep.json");
         fs::write(&file, text.replace("seeds/", &seeds).replace("http://127.0.0.1:1", server))
             .unwrap();
+        if let Ok(notes) = fs::read(self.folder.path().join("notes.md")) {
+            fs::write(folder.path().join("notes.md"), notes).unwrap();
+        }
         (folder, file)
     }
 
     /// Runs both to the end and compares every outcome. `answers` holds the answer for each node that asks.
     async fn compare(&self, binary: &Path, input: Json, answers: Json) -> Json {
-        let server = echo_server();
+        let server = Server::failing(0).url;
         let ((_loaded_folder, loaded), (folder, settings)) =
             (self.fresh_settings(&server), self.fresh_settings(&server));
         let (flow, store) = (
@@ -134,27 +136,6 @@ fn interrupts(report: &mut Json) -> impl Iterator<Item = &mut Json> {
     report.get_mut("interrupts").and_then(Json::as_array_mut).into_iter().flatten()
 }
 
-/// Answers each request with its own first line and body.
-fn echo_server() -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten().map(BufReader::new) {
-            let head: Vec<String> = (&mut stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let length =
-                head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-            let mut text = head[0].clone();
-            (&mut stream).take(length.unwrap_or(0)).read_to_string(&mut text).unwrap();
-            write!(stream.get_mut(), "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{text}").unwrap();
-        }
-    });
-    url
-}
-
 /// One test, so that both crates exist before either is built and the runtime compiles once.
 #[tokio::test]
 async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
@@ -189,6 +170,14 @@ async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
             [&group, &json!(42)],
             "{outcome}"
         );
+        let all = &output["all"];
+        assert_eq!(all["each"], json!([2, 4]));
+        assert_eq!(all["recover"], "script");
+        assert_eq!(all["embed"], json!([[3, 1], [2, 1]]));
+        assert_eq!(all["mcp"], "shout: HI");
+        assert_eq!(all["retrieve"][0]["metadata"]["source"], "notes.md");
+        let results = all["tools"].as_array().unwrap().iter().map(|result| &result["content"]);
+        assert_eq!(Vec::from_iter(results), [r#"[{"name":"two","visits":1}]"#, "shout: HO"]);
     }
     let overflowing = json!({ "type": "t", "price": f64::MAX });
     assert_eq!(

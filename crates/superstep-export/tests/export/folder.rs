@@ -9,6 +9,7 @@ use superstep::Connections;
 use superstep_export::{ExportError, export, generate};
 use superstep_file::{Bundle, Document, kinds};
 
+use crate::server::Server;
 use crate::{EVERY_KIND, REFUND, in_crate, open};
 
 fn one_transform(name: &str, expr: &str) -> Bundle {
@@ -64,6 +65,52 @@ fn types_become_structs_and_no_graph_file_is_carried() {
         &fs::read_to_string(in_crate("../../graphs/shop.sql")).unwrap()
     );
     assert!(files.iter().all(|file| !file.text.contains(r#""edges""#)));
+}
+
+#[test]
+fn exporting_starts_no_server_and_sends_nothing() {
+    let (server, folder) = (Server::failing(0), tempfile::tempdir().unwrap());
+    let (bundle, connections) = open(EVERY_KIND);
+    let text = fs::read_to_string(connections.file().unwrap()).unwrap();
+    let mut settings: superstep::Json =
+        serde_json::from_str(&text.replace("http://127.0.0.1:1", &server.url)).unwrap();
+    settings["mcp"]["crier"] = json!({ "command": "git", "args": ["init", "started"] });
+    settings["databases"]["主库"] = json!({ "path": "data.db" });
+    let file = folder.path().join("superstep.json");
+    fs::write(&file, settings.to_string()).unwrap();
+
+    export(&bundle, &Connections::load(file).unwrap(), &folder.path().join("out")).unwrap();
+    assert_eq!(server.requests(), [""; 0]);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "only the settings and the export");
+}
+
+#[test]
+fn named_documents_are_carried_and_the_readme_lists_the_rest() {
+    let (workspace, out) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let binary = b"%PDF\xff\x00";
+    fs::create_dir(workspace.path().join("docs")).unwrap();
+    for file in ["docs/a.pdf", "docs/private.txt", "README.md"] {
+        fs::write(workspace.path().join(file), binary).unwrap();
+    }
+    let paths = ["docs/a.pdf", "docs", "README.md", "docs/{{ input }}"];
+    let nodes = paths
+        .iter()
+        .zip(["a", "b", "c", "d"])
+        .map(|(path, name)| (name, json!({ "kind": "load", "path": path })));
+    let chain = ["start", "a", "b", "c", "d", "end"]
+        .windows(2)
+        .map(|ends| json!({ "from": ends[0], "to": ends[1] }));
+    let file = json!({ "version": 1, "name": "g", "nodes": superstep::Json::from_iter(nodes), "edges": Vec::from_iter(chain) });
+    let settings = workspace.path().join("superstep.json");
+    fs::write(&settings, r#"{ "version": 1 }"#).unwrap();
+
+    let bundle = Bundle::read("g.graph.json", |_| Ok(file.to_string()));
+    export(&bundle, &Connections::load(settings).unwrap(), out.path()).unwrap();
+    assert_eq!(fs::read(out.path().join("docs/a.pdf")).unwrap(), binary);
+    assert!(!out.path().join("docs/private.txt").exists());
+    let readme = fs::read_to_string(out.path().join("README.md")).unwrap();
+    let left = readme.split_once("**not copied**").unwrap().1;
+    assert!(left.ends_with("    README.md\n    docs\n    docs/{{ input }}\n"), "{readme}");
 }
 
 #[test]

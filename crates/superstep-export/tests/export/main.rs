@@ -2,6 +2,8 @@
 
 mod behaviour;
 mod folder;
+#[path = "../../../superstep-file/tests/graph_files/server.rs"]
+mod server;
 
 use std::path::{Path, PathBuf};
 

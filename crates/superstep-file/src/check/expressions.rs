@@ -43,14 +43,11 @@ fn check_path(graph: &Graph, source: &Source, path: &[String], findings: &mut Fi
         ["start", fields @ ..] => (graph.sent_by(START), fields),
         ["output", fields @ ..] => (graph.sent_by(&source.owner), fields),
         ["state", fields @ ..] => (graph.state.schema.clone(), fields),
-        ["input", fields @ ..] => (
-            graph
-                .nodes
-                .get(&source.owner)
-                .map(|node| node.input.schema.clone())
-                .unwrap_or_default(),
-            fields,
-        ),
+        ["input", fields @ ..] => {
+            let owner = graph.nodes.get(&source.owner);
+            let node = source.tool().map_or(owner, |tool| owner?.inline.get(&tool));
+            (node.map(|node| node.input.schema.clone()).unwrap_or_default(), fields)
+        }
         _ => return,
     };
     // Only a warning: the expression may be ready for it, with `default` or `is defined`.

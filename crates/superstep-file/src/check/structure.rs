@@ -41,7 +41,7 @@ fn check_names(graph: &Graph, findings: &mut Findings) {
             findings.error(place, format!("there is no node `{name}`{hint}"));
         }
     };
-    for (index, edge) in &graph.edges {
+    for (index, edge) in graph.edges.iter().chain(&graph.error_edges) {
         require(&edge.from, Place::top("edges").at(index).at("from"), &[START, END]);
     }
     for (index, branch) in

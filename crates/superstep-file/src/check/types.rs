@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use superstep_core::schema::{Fit, Mismatch, Schema, Type};
 
-use crate::model::{Graph, Link};
+use crate::model::{Graph, Link, Route};
 use crate::place::{Findings, Place};
 
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
@@ -22,12 +22,15 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
         // A branch arm beside a mapped edge from the same node delivers that edge's fields.
         let mapped = |from: &str| links.iter().any(|link| link.from == from && link.map.is_some());
         let any_mapped = links.iter().any(|link| link.map.is_some());
-        for link in links.iter().filter(|link| !(any_mapped && mapped(link.from))) {
-            let given = graph.sent_by(link.from);
+        for link in links
+            .iter()
+            .filter(|link| link.route == Route::Error || !(any_mapped && mapped(link.from)))
+        {
+            let given = graph.carried_by(link);
             let others = links
                 .iter()
                 .filter(|other| other.from != link.from)
-                .map(|other| graph.sent_by(other.from));
+                .map(|other| graph.carried_by(other));
             if let Err(mismatch) = given
                 .fits(&wanted)
                 .or_else(|mismatch| fits_merged(&given, others, &wanted, mismatch))
@@ -42,12 +45,10 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
         }
     }
 
-    for node in graph.nodes.values() {
+    for (place, node) in graph.placed_nodes() {
         if let Err(mismatch) = node.output.arriving.fits(&node.output.schema) {
-            findings.error(
-                Place::node(&node.name).at("output"),
-                format!("the node cannot give this type: {mismatch}"),
-            );
+            findings
+                .error(place.at("output"), format!("the node cannot give this type: {mismatch}"));
         }
     }
     for (name, input) in &graph.samples {

@@ -75,6 +75,7 @@ fn part(object: &mut Map<String, Json>, form: &Json) {
         match (form["properties"].get(key), value) {
             (None, _) => {}
             (Some(field), text) if field["x-multiline"] == true => long_text(text),
+            (Some(field), Json::Object(inline)) if field["x-editor"] == "node" => node(inline),
             (Some(_), Json::Object(entries)) => entries.sort_keys(),
             (Some(field), list) => objects(list).for_each(|item| part(item, &field["items"])),
         }

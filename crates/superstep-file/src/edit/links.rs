@@ -6,13 +6,35 @@ use super::{EditError, Edited, Object, list_at};
 use crate::model::{END, START};
 use crate::{Branch, Mapping, Only};
 
+const ON_ERROR: Option<&str> = Some("error");
+
 pub(super) fn connect(graph: &mut Object, from: &str, to: &str) -> Edited {
+    add(graph, from, to, None)
+}
+
+pub(super) fn connect_error(graph: &mut Object, from: &str, to: &str) -> Edited {
+    if from == START {
+        return Err(EditError::new("`start` cannot fail"));
+    }
+    add(graph, from, to, ON_ERROR)
+}
+
+fn add(graph: &mut Object, from: &str, to: &str, on: Option<&str>) -> Edited {
     require_ends(graph, from, to)?;
     let edges = list_at(graph, "edges")?;
-    if edges.iter().any(|edge| joins(edge, from, to)) {
+    if edges.iter().any(|edge| joins_on(edge, from, to, on)) {
         return Err(EditError::new(format!("`{from}` is already connected to `{to}`")));
     }
-    edges.push(json!({ "from": from, "to": to }));
+    let mut edge = json!({ "from": from, "to": to });
+    on.into_iter().for_each(|on| edge["on"] = on.into());
+    edges.push(edge);
+    Ok(())
+}
+
+pub(super) fn disconnect_error(graph: &mut Object, from: &str, to: &str) -> Edited {
+    let edges = list_at(graph, "edges")?;
+    let index = edges.iter().position(|edge| joins_on(edge, from, to, ON_ERROR));
+    edges.remove(index.ok_or_else(|| not_connected(from, to))?);
     Ok(())
 }
 
@@ -112,7 +134,13 @@ pub(super) fn remove_arms(graph: &mut Object, from: Option<&str>, to: &str) -> E
 }
 
 fn joins(edge: &Json, from: &str, to: &str) -> bool {
-    edge["from"] == from && edge["to"] == to
+    joins_on(edge, from, to, None)
+}
+
+fn joins_on(edge: &Json, from: &str, to: &str, on: Option<&str>) -> bool {
+    edge["from"] == from
+        && edge["to"] == to
+        && edge["on"].as_str().filter(|on| *on == "error") == on
 }
 
 fn require_ends(graph: &Object, from: &str, to: &str) -> Edited {

@@ -5,9 +5,9 @@ use superstep_core::Json;
 
 use super::nodes::{find, require_free};
 use super::{Edited, Object, entries, list_at, object_at};
-use crate::kinds;
 use crate::model::INTERRUPT_LISTS;
 use crate::text::Text;
+use crate::{form, kinds};
 
 pub(super) fn node(graph: &mut Object, old: &str, new: &str) -> Edited {
     find(graph, old)?;
@@ -126,13 +126,16 @@ impl Rename<'_> {
         match (form["x-editor"].as_str(), value) {
             (Some("expression"), value) => self.in_text(value, true),
             (Some("template"), value) => self.in_text(value, false),
-            (_, Json::Object(fields)) => fields.iter_mut().for_each(|(key, value)| {
-                self.in_field(
-                    value,
-                    form["properties"].get(key).unwrap_or(&form["additionalProperties"]),
-                );
-            }),
-            _ => {}
+            (Some("tools_node"), name) if *name == *self.old => *name = self.new.into(),
+            (Some("node"), node) => {
+                // Here `input` is a call's arguments, whatever the agent takes.
+                let holders = self.holders.iter().filter(|path| path[0] == "nodes").cloned();
+                let inner = Self { holders: holders.collect(), ..*self };
+                form::for_each_part(node, form, |value, form| inner.in_field(value, form));
+            }
+            (_, value) => {
+                form::for_each_part(value, form, |value, form| self.in_field(value, form))
+            }
         }
     }
 

@@ -5,12 +5,13 @@ use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use superstep_connect::{Connections, FieldProblem};
+use superstep_connect::FieldProblem;
 use superstep_core::{Json, Result};
 use superstep_graph::{Effect, NodeDef};
 
-use super::{Behaviour, Family, Fields, Materials, RustNames, Surroundings, request_settings};
+use super::{Behaviour, Checking, Family, Fields, Materials, RustNames, request_settings};
 use crate::model::{Common, Node, Text};
+use crate::{Use, UseKind};
 
 /// Sends an HTTP request and outputs the JSON or text reply. A status of 400 or more is an error.
 #[derive(Deserialize, JsonSchema)]
@@ -63,21 +64,19 @@ impl Behaviour for Http {
         format!("{} {}", self.method().to_uppercase(), self.url)
     }
 
-    fn check(
-        &self,
-        node: &Node,
-        _: &Surroundings<'_>,
-        connections: &Connections,
-    ) -> Vec<FieldProblem> {
-        self.request(&node.common).problems(connections)
+    fn check(&self, node: &Node, with: &Checking<'_>) -> Vec<FieldProblem> {
+        self.request(&node.common).problems(with.connections)
     }
 
-    fn default_effect(&self) -> Effect {
-        self.request(&Common::default()).default_effect()
+    fn request_effect(&self) -> Option<Effect> {
+        Some(self.request(&Common::default()).default_effect())
     }
 
-    fn sends_requests(&self) -> bool {
-        true
+    fn uses(&self) -> Vec<Use> {
+        match &self.connection {
+            Some(name) => vec![Use::new(UseKind::Http, name)],
+            None => vec![Use::host_of(&self.url)],
+        }
     }
 
     fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

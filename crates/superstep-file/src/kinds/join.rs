@@ -2,12 +2,14 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use superstep_connect::{Connections, FieldProblem};
+use superstep_connect::FieldProblem;
 use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{NodeDef, join};
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, problem};
+use super::{
+    Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Surroundings, problem,
+};
 use crate::model::Node;
 
 /// Waits for a value on every incoming edge, outputs them as one object keyed by source node, and
@@ -29,7 +31,7 @@ impl Behaviour for Join {
         arrival.input.clone()
     }
 
-    fn check(&self, node: &Node, _: &Surroundings<'_>, _: &Connections) -> Vec<FieldProblem> {
+    fn check(&self, node: &Node, _: &Checking<'_>) -> Vec<FieldProblem> {
         let has_constants = !node.common.constants.is_empty();
         Vec::from_iter(
             has_constants.then(|| problem("static", "a join holds only its sources' values")),

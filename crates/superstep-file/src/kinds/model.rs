@@ -2,29 +2,30 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
-use superstep::declared::Prompt;
-use superstep_connect::{Connections, FieldProblem};
-use superstep_core::schema::Schema;
-use superstep_core::{Json, Result};
+use superstep_connect::FieldProblem;
+use superstep_core::schema::{Schema, did_you_mean};
+use superstep_core::{Error, Json, Result};
 use superstep_graph::NodeDef;
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, problem};
-use crate::model::{Node, Text};
+use super::chat::Chat;
+use super::{
+    Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Surroundings, problem,
+};
+use crate::model::{Graph, Node};
+use crate::place::{Findings, Place};
+use crate::{Use, form};
 
 /// Calls a chat model and outputs its `Message`, or its text if `output` is `string`. Any other
 /// `output` type asks for structured output.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct Model {
-    /// The model, from the workspace's connections; `default` if left out.
-    #[schemars(extend("x-editor" = "model"))]
-    model: Option<String>,
-    /// The system message.
-    #[schemars(extend("x-editor" = "template"))]
-    instruction: Option<Text>,
-    /// The user message. If left out, the input is sent, and must be a string or `Message[]`.
-    #[schemars(extend("x-editor" = "template"))]
-    prompt: Option<Text>,
+    #[serde(skip)]
+    #[schemars(!skip, flatten)]
+    chat: Chat,
+    /// A `tools` node of this graph. The model is told of its tools, and any calls that it makes
+    /// are in the `Message`, for a branch to send there.
+    #[schemars(extend("x-editor" = "tools_node", "x-advanced" = true))]
+    offers: Option<String>,
 }
 
 impl Fields for Model {
@@ -32,76 +33,64 @@ impl Fields for Model {
     const FAMILY: Family = Family::Model;
 
     fn starter() -> Json {
-        json!({ "model": "default", "prompt": "{{ input }}", "output": "string" })
+        Chat::starter()
+    }
+
+    fn read(json: &Json, place: &Place, findings: &mut Findings) -> Option<Self> {
+        form::read_both(json, place, findings).map(|(chat, own)| Self { chat, ..own })
     }
 }
 
-impl Model {
-    pub(super) fn connection(&self) -> &str {
-        self.model.as_deref().unwrap_or("default")
-    }
-
-    pub(super) fn prompt(&self, node: &Node) -> Result<Prompt> {
-        let mut prompt = Prompt::new(self.connection());
-        prompt =
-            self.instruction.iter().try_fold(prompt, |prompt, text| prompt.instruction(text))?;
-        prompt = self.prompt.iter().try_fold(prompt, |prompt, text| prompt.user(text))?;
-        Ok(node
-            .output
-            .declared
-            .iter()
-            .fold(prompt, |prompt, _| prompt.output(node.output.schema.clone())))
-    }
-
-    pub(super) fn export_prompt(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
-        let connection = self.connection();
-        let instruction =
-            self.instruction.as_ref().map(|text| names.text("instruction", text)).into_iter();
-        let user = self.prompt.as_ref().map(|text| names.text("prompt", text)).into_iter();
-        let output = node.output.declared.iter().map(|_| names.schema(&node.output));
-        quote!(Prompt::new(#connection) #(.instruction(#instruction)?)* #(.user(#user)?)* #(.output(#output))*)
-    }
+fn tools_node<'a>(graph: &'a Graph, name: &str) -> Result<&'a Node> {
+    let candidates = || graph.nodes.values().filter(|node| node.kind == "tools");
+    candidates().find(|node| node.name == name).ok_or_else(|| {
+        let hint = did_you_mean(name, candidates().map(|node| &node.name));
+        Error::refused(format!("there is no node `{name}` of kind `tools`{hint}"))
+    })
 }
 
 impl Behaviour for Model {
     fn summary(&self) -> String {
-        let text = self.prompt.as_deref().or(self.instruction.as_deref());
-        text.map_or(self.connection().to_owned(), |text| format!("{}: {text}", self.connection()))
+        self.chat.summary()
+    }
+
+    fn uses(&self) -> Vec<Use> {
+        self.chat.uses()
     }
 
     fn gives(&self, arrival: &Arrival<'_>, around: &Surroundings<'_>) -> Schema {
-        arrival.declared.cloned().unwrap_or_else(|| around.built_in("Message"))
+        Chat::gives(arrival, around)
     }
 
-    fn check(
-        &self,
-        node: &Node,
-        around: &Surroundings<'_>,
-        connections: &Connections,
-    ) -> Vec<FieldProblem> {
-        let mut problems = Vec::from_iter(
-            connections.model(self.connection()).err().map(|error| problem("model", error)),
-        );
-        let input = &node.input.schema;
-        if self.prompt.is_none()
-            && ["string", "Message[]", "Message"]
-                .iter()
-                .all(|name| input.fits(&around.built_in(name)).is_err())
-        {
+    fn check(&self, node: &Node, with: &Checking<'_>) -> Vec<FieldProblem> {
+        let mut problems = self.chat.check(node, with);
+        let Some(name) = &self.offers else { return problems };
+        let graph = with.around.graph;
+        if !graph.nodes.get(&node.name).is_some_and(|drawn| std::ptr::eq(drawn, node)) {
+            problems.push(problem("offers", "a tool cannot offer tools; use a `graph` tool"));
+        } else if let Err(error) = tools_node(graph, name) {
+            problems.push(problem("offers", error));
+        }
+        if node.output.declared.as_ref().is_some_and(|it| it != "Message" && it != "any") {
             problems.push(problem(
-                "prompt",
-                format!("is needed, because the input is {input}, not a string or Message[]"),
+                "output",
+                "with `offers`, this must be `Message`, which holds the calls",
             ));
         }
         problems
     }
 
     fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
-        self.prompt(node)?.node(with.connections)
+        let mut prompt = self.chat.prompt(node)?;
+        if let Some(name) = &self.offers {
+            prompt = prompt.offer(tools_node(with.around.graph, name)?.build_tools(with)?);
+        }
+        prompt.node(with.connections)
     }
 
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
-        let prompt = self.export_prompt(node, names);
-        quote!(#prompt.node(connections)?)
+        let prompt = self.chat.export(node, names);
+        let tools = self.offers.iter().map(|name| names.tools(name));
+        quote!(#prompt #(.offer(#tools))* .node(connections)?)
     }
 }

@@ -5,16 +5,17 @@ use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use superstep_connect::{Connections, FieldProblem, SqlResult};
+use superstep_connect::{FieldProblem, SqlResult};
 use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{Effect, NodeDef};
 
 use super::{
-    Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, request_settings,
-    variant,
+    Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Surroundings,
+    request_settings, variant,
 };
 use crate::model::{Common, Node, Text};
+use crate::{Use, UseKind};
 
 /// Runs SQL statements as one transaction. Values reach them only as bound parameters.
 #[derive(Deserialize, JsonSchema)]
@@ -73,21 +74,16 @@ impl Behaviour for Sql {
         Schema::new(schema).unwrap_or_default()
     }
 
-    fn check(
-        &self,
-        node: &Node,
-        _: &Surroundings<'_>,
-        connections: &Connections,
-    ) -> Vec<FieldProblem> {
-        self.request(&node.common).problems(connections)
+    fn check(&self, node: &Node, with: &Checking<'_>) -> Vec<FieldProblem> {
+        self.request(&node.common).problems(with.connections)
     }
 
-    fn default_effect(&self) -> Effect {
-        self.request(&Common::default()).default_effect()
+    fn request_effect(&self) -> Option<Effect> {
+        Some(self.request(&Common::default()).default_effect())
     }
 
-    fn sends_requests(&self) -> bool {
-        true
+    fn uses(&self) -> Vec<Use> {
+        vec![Use::new(UseKind::Database, &self.connection)]
     }
 
     fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

@@ -3,15 +3,11 @@ use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use superstep_connect::{Connections, FieldProblem};
 use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{IntoNode, NodeDef};
 
-use super::{
-    Arrival, Behaviour, Family, Fields, GraphUse, Materials, RustGraph, RustNames, Surroundings,
-    problem,
-};
+use super::{Arrival, Behaviour, Family, Fields, Materials, RustGraph, RustNames, Surroundings};
 use crate::model::Node;
 
 /// Runs another graph, which has its own state.
@@ -44,15 +40,8 @@ impl Behaviour for Subgraph {
         around.used(&self.graph).map(|graph| graph.output.schema.clone()).unwrap_or_default()
     }
 
-    fn check(&self, node: &Node, around: &Surroundings<'_>, _: &Connections) -> Vec<FieldProblem> {
-        let misfit = self.takes(around).and_then(|wanted| node.input.schema.fits(&wanted).err());
-        Vec::from_iter(misfit.map(|mismatch| {
-            problem("input", format!("{} cannot take this: {mismatch}", self.graph))
-        }))
-    }
-
-    fn graph_uses(&self) -> Vec<GraphUse<'_>> {
-        vec![GraphUse { field: "graph".into(), path: &self.graph, tool: None }]
+    fn subgraph(&self) -> Option<&str> {
+        Some(&self.graph)
     }
 
     fn build(&self, _: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

@@ -18,6 +18,10 @@ pub trait RustNames {
     fn schema(&mut self, port: &Port) -> TokenStream;
     /// The graph that the node names by `path`.
     fn graph(&mut self, path: &str) -> RustGraph;
+    /// A `Tools` expression for the tools of this graph's node of that name.
+    fn tools(&mut self, node: &str) -> TokenStream;
+    /// A `NodeDef` expression for a node that is written inside a tool.
+    fn inline(&mut self, node: &Node) -> TokenStream;
     /// `body`, which takes and gives these Rust types, cast to the node's own if they differ.
     fn cast(&mut self, body: TokenStream, takes: &TokenStream, gives: &TokenStream) -> TokenStream;
 }
@@ -39,6 +43,11 @@ pub struct RustGraph {
 pub fn duration(milliseconds: u32) -> TokenStream {
     let milliseconds = Literal::u32_unsuffixed(milliseconds);
     quote!(Duration::from_millis(#milliseconds))
+}
+
+/// A setting's value, if it has one, for use in a repetition.
+pub(super) fn number(value: Option<impl Into<u32>>) -> std::option::IntoIter<Literal> {
+    value.map(|value| Literal::u32_unsuffixed(value.into())).into_iter()
 }
 
 /// The name of an enum's variant that has no fields.

@@ -72,11 +72,21 @@ pub struct Edge {
     pub from: String,
     /// The target node, or `end`.
     pub to: String,
+    /// Set if it is taken when its source fails.
+    pub on: Option<On>,
     /// Set if it carries only data or only control.
     pub only: Option<Only>,
     /// Target paths and the source paths that fill them. Empty delivers the whole value.
     #[serde(default)]
     pub map: BTreeMap<String, String>,
+}
+
+/// When an edge is taken, if not on success.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum On {
+    /// When its source has failed for good. It delivers a `Failure`.
+    Error,
 }
 
 /// The one thing that an edge carries, when it does not carry both.

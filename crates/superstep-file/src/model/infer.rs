@@ -8,7 +8,7 @@ use petgraph::visit::DfsPostOrder;
 use superstep_core::Json;
 use superstep_core::schema::{Schema, Type, Types};
 
-use super::{END, Graph, Graphs, Link, Mode, Node, START};
+use super::{END, Graph, Graphs, Link, Mode, Node, Route, START};
 use crate::kinds::{Arrival, Surroundings};
 
 /// Inferred records may nest this deep; a longer path is `any` from there down.
@@ -20,10 +20,16 @@ pub(crate) fn infer(graph: &mut Graph, graphs: &Graphs) {
         graph.input.schema = input_from_first_nodes(graph, graphs).unwrap_or_default();
     }
     let (mut ports, output) = Inference::new(graph, graphs).run();
+    let around = Surroundings { graph, graphs };
+    let inline = graph.nodes.values().flat_map(|node| node.inline.values());
+    // A call's arguments have been checked against the node's input type before it runs.
+    let inline = inline
+        .map(|node| Ports::of(node, needed_by(node, graph, graphs).unwrap_or_default(), &around));
+    let mut inline = Vec::from_iter(inline).into_iter();
     for (name, node) in &mut graph.nodes {
+        node.inline.values_mut().zip(&mut inline).for_each(|(node, ports)| ports.apply(node));
         if let Some(inferred) = ports.remove(name) {
-            node.input.arrives_as(inferred.delivered, inferred.input);
-            node.output.arrives_as(inferred.given, inferred.output);
+            inferred.apply(node);
         }
     }
     let wanted =
@@ -66,6 +72,22 @@ struct Ports {
     input: Schema,
     given: Schema,
     output: Schema,
+}
+
+impl Ports {
+    fn of(node: &Node, delivered: Schema, around: &Surroundings<'_>) -> Self {
+        let input = needed_by(node, around.graph, around.graphs).unwrap_or(delivered.clone());
+        let declared = node.output.declared.as_ref().map(|_| &node.output.schema);
+        let arrival = Arrival { input: &input, declared };
+        let given =
+            node.behaviour.as_ref().map(|kind| kind.gives(&arrival, around)).unwrap_or_default();
+        Self { delivered, output: declared.unwrap_or(&given).clone(), given, input }
+    }
+
+    fn apply(self, node: &mut Node) {
+        node.input.arrives_as(self.delivered, self.input);
+        node.output.arrives_as(self.given, self.output);
+    }
 }
 
 struct Inference<'a> {
@@ -132,7 +154,6 @@ impl<'a> Inference<'a> {
     }
 
     fn ports_of(&self, node: &Node, widened: bool) -> Ports {
-        let Surroundings { graph, graphs } = self.around;
         let whole = match node.joins() {
             _ if widened => Schema::any(),
             true => self.joined(&node.name),
@@ -140,15 +161,7 @@ impl<'a> Inference<'a> {
         };
         let delivered =
             node.common.input_key.as_ref().map_or(whole.clone(), |key| field_of(&whole, key));
-        let input = needed_by(node, graph, graphs).unwrap_or(delivered.clone());
-        let declared = node.output.declared.as_ref().map(|_| &node.output.schema);
-        let arrival = Arrival { input: &input, declared };
-        let given = node
-            .behaviour
-            .as_ref()
-            .map(|kind| kind.gives(&arrival, &self.around))
-            .unwrap_or_default();
-        Ports { delivered, output: declared.unwrap_or(&given).clone(), given, input }
+        Ports::of(node, delivered, &self.around)
     }
 
     fn links_into(&self, name: &str) -> &[Link<'a>] {
@@ -161,12 +174,19 @@ impl<'a> Inference<'a> {
         let mut sources: IndexMap<&str, Schema> = IndexMap::new();
         for link in self.links_into(name) {
             let arriving = || self.paths_filled(link).map(|filled| assemble(&filled, 0));
-            sources.entry(link.from).or_insert_with(|| arriving().unwrap_or_default());
+            let known = sources.entry(link.from).or_insert_with(|| arriving().unwrap_or_default());
+            // A source's output and its failure arrive under the same name.
+            if link.route == Route::Error && *known != Types::failure() {
+                *known = Schema::any();
+            }
         }
         shallow_record(sources.iter().map(|(name, schema)| (*name, schema, all_arrive)))
     }
 
     fn paths_filled<'l>(&self, link: &Link<'l>) -> Option<Vec<Filled<'l>>> {
+        if link.route == Route::Error {
+            return Some(vec![Filled { path: "", schema: Types::failure() }]);
+        }
         let source = self.sent.get(link.from)?;
         let Some(map) = link.map else {
             return Some(vec![Filled { path: "", schema: source.clone() }]);

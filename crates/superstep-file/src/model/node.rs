@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use proc_macro2::TokenStream;
 use superstep_core::schema::Schema;
 use superstep_graph::Effect;
@@ -19,6 +21,8 @@ pub struct Node {
     pub output: Port,
     /// `None` if the kind is unknown or lacks a field that it needs.
     pub(crate) behaviour: Option<Box<dyn Behaviour>>,
+    /// The nodes written inside its tools, by the tool's index. Each is named after its tool.
+    pub(crate) inline: BTreeMap<usize, Node>,
     /// Whether its `set`, `append` or branches read `input`.
     pub(super) input_read_later: bool,
 }
@@ -59,7 +63,7 @@ impl Node {
 
     /// What repeating it would do.
     pub fn effect(&self) -> Effect {
-        let by_default = || self.behaviour.as_ref().map(|behaviour| behaviour.default_effect());
+        let by_default = || self.behaviour.as_ref()?.request_effect();
         self.common.effect.or_else(by_default).unwrap_or(Effect::None)
     }
 
@@ -71,7 +75,9 @@ impl Node {
     /// What goes round its body, innermost first. The loader and the export both follow this list.
     pub fn wrappers(&self) -> Vec<Wrapper<'_>> {
         let common = &self.common;
-        let sends_requests = self.behaviour.as_ref().is_some_and(|kind| kind.sends_requests());
+        let kind = self.behaviour.as_ref();
+        let sends_requests = kind.is_some_and(|kind| kind.request_effect().is_some());
+        let keeps_time = kind.is_some_and(|kind| kind.keeps_time());
         let wrappers = [
             common
                 .effect
@@ -84,10 +90,7 @@ impl Node {
             common.input_key.as_deref().map(Wrapper::InputKey),
             common.output_key.as_deref().map(Wrapper::OutputKey),
             common.retry.map(|retry| Wrapper::Retry(retry.attempts.get())),
-            common
-                .timeout_ms
-                .filter(|_| !sends_requests)
-                .map(|limit| Wrapper::Timeout(limit.get())),
+            common.timeout_ms.filter(|_| !keeps_time).map(|limit| Wrapper::Timeout(limit.get())),
         ];
         wrappers.into_iter().flatten().collect()
     }
@@ -114,7 +117,19 @@ impl Node {
     }
 
     pub(crate) fn graph_uses(&self) -> Vec<GraphUse<'_>> {
-        self.behaviour.as_ref().map(|behaviour| behaviour.graph_uses()).unwrap_or_default()
+        let path = self.behaviour.as_ref().and_then(|behaviour| behaviour.subgraph());
+        let body = path.map(|path| GraphUse { field: "graph".into(), path, tool: None });
+        body.into_iter().chain(self.tool_graphs()).collect()
+    }
+
+    /// This node, then those inside its tools.
+    pub(crate) fn with_inline(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.inline.values())
+    }
+
+    /// Whether it, or one of its tools, may read the state other than through an expression.
+    pub(crate) fn may_read_all_state(&self) -> bool {
+        self.with_inline().flat_map(|node| &node.behaviour).any(|kind| kind.may_read_all_state())
     }
 }
 

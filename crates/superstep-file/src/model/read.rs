@@ -1,12 +1,15 @@
 //! Reads a document into a [`Graph`], reporting whatever is malformed and keeping the rest.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use superstep_core::Json;
-use superstep_core::schema::{Schema, Type, Types};
+use superstep_core::schema::{Schema, Type, Types, did_you_mean};
 
 use super::fields::{BRANCH_FORM, BranchFields, EDGE_FORM, GRAPH_FORM, GraphFields};
 use super::{Branch, Case, Common, Edge, Graph, Node, Port, name_problem};
 use crate::document::arrange_types;
+use crate::kinds::{INLINE_KINDS, NOT_INLINE};
 use crate::place::{Findings, Place};
 use crate::source::{self, Source};
 use crate::{FORMAT_VERSION, form, kinds};
@@ -35,12 +38,12 @@ pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
         .map(|given| reader.initial_state(&state, given.initial.unwrap_or_default().into()));
     let mut nodes: IndexMap<String, Node> =
         fields.nodes.iter().map(|(name, node)| (name.clone(), reader.node(name, node))).collect();
-    let edges = fields
+    let (error_edges, edges) = fields
         .edges
         .iter()
         .enumerate()
         .filter_map(|(index, edge)| Some((index, reader.edge(index, edge)?)))
-        .collect();
+        .partition(|(_, edge)| edge.on.is_some());
     let branches = fields
         .branches
         .iter()
@@ -68,6 +71,7 @@ pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
         initial_state,
         nodes,
         edges,
+        error_edges,
         branches,
         interrupt_before: fields.interrupt_before,
         interrupt_after: fields.interrupt_after,
@@ -130,20 +134,45 @@ impl Reader<'_> {
         if let Some(problem) = name_problem(name) {
             self.findings.error(place.clone(), problem);
         }
-        let common: Common = form::read(json, &place, self.findings).unwrap_or_default();
+        let mut node = self.fields(name, json, &place, name);
+        let tools = node.tools().iter().enumerate();
+        let inline = tools.filter_map(|(index, tool)| {
+            let place = place.inline(index);
+            Some((index, self.inline(tool.name(), tool.node.as_ref()?, &place, name)?))
+        });
+        node.inline = inline.collect();
+        node
+    }
+
+    /// The node inside a tool of `owner`.
+    fn inline(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Option<Node> {
+        if let Some(kind) = json["kind"].as_str().filter(|kind| !INLINE_KINDS.contains(kind)) {
+            let hint = did_you_mean(kind, INLINE_KINDS);
+            self.findings
+                .error(place.at("kind"), format!("a tool's node cannot be `{kind}`{hint}"));
+            return None;
+        }
+        for key in NOT_INLINE.into_iter().filter(|key| !json[key].is_null()) {
+            self.findings.error(place.at(key), "is for the nodes of a graph, not a tool's node");
+        }
+        Some(self.fields(name, json, place, owner))
+    }
+
+    fn fields(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Node {
+        let common: Common = form::read(json, place, self.findings).unwrap_or_default();
         let kind = json["kind"].as_str().unwrap_or_default();
         let behaviour = match kinds::find(kind) {
             Ok(entry) => {
-                form::check_keys(json, &entry.form, &place, self.findings);
+                form::check_keys(json, &entry.form, place, self.findings);
                 source::collect(
                     json,
                     &entry.form,
-                    &place,
-                    Some(name),
+                    place,
+                    Some(owner),
                     &mut self.sources,
                     self.findings,
                 );
-                (entry.read)(json, &place, self.findings)
+                (entry.read)(json, place, self.findings)
             }
             Err(_) if !json.is_object() => None,
             Err(unknown) => {
@@ -158,6 +187,7 @@ impl Reader<'_> {
             output: self.port(&common.output, place.at("output")),
             common,
             behaviour,
+            inline: BTreeMap::new(),
             input_read_later: false,
         }
     }
@@ -165,7 +195,15 @@ impl Reader<'_> {
     fn edge(&mut self, index: usize, json: &Json) -> Option<Edge> {
         let place = Place::top("edges").at(index);
         form::check_keys(json, &EDGE_FORM, &place, self.findings);
-        form::read(json, &place, self.findings)
+        let mut edge: Edge = form::read(json, &place, self.findings)?;
+        if edge.on.is_some() {
+            let has_map = !std::mem::take(&mut edge.map).is_empty();
+            let given = [("only", edge.only.take().is_some()), ("map", has_map)];
+            for (key, _) in given.into_iter().filter(|(_, given)| *given) {
+                self.findings.error(place.at(key), "an error edge delivers the whole `Failure`");
+            }
+        }
+        Some(edge)
     }
 
     fn branch(&mut self, index: usize, json: &Json) -> Branch {

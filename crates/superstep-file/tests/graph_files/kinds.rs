@@ -1,31 +1,13 @@
 //! Each node kind, wired to the real thing.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
-
 use serde_json::json;
-use superstep::{MemoryStore, Resume, Runnable};
+use superstep::Runnable;
 use superstep_connect::Connections;
 use superstep_core::{ErrorKind, Json};
 use superstep_file::{Edit, kinds};
 
-use crate::{MAIN, bundle, bundle_of, document, graph, run, single};
-
-fn scripted(rules: Json) -> Connections {
-    let settings = json!({ "version": 1, "models": { "default": { "provider": "scripted", "rules": rules } } });
-    Connections::parse(&settings.to_string(), "superstep.json").unwrap()
-}
-
-/// Runs up to one interrupt, answers it, and returns what it showed and the run's output.
-async fn answering(flow: &Runnable<Json, Json>, input: Json, answer: Json) -> (Json, Json) {
-    let store = Arc::new(MemoryStore::new());
-    let waiting = flow.call().record(store.clone(), "run").invoke(input).await.unwrap();
-    let interrupt = &waiting.interrupts()[0];
-    let resumed =
-        flow.call().record(store, "run").resume(Resume::new().answer(&interrupt.id, answer)).await;
-    (interrupt.info.clone(), resumed.unwrap().completed().unwrap())
-}
+use crate::server::Server;
+use crate::{MAIN, answering, bundle, bundle_of, document, graph, run, scripted, single};
 
 #[test]
 fn a_new_node_of_any_kind_lacks_only_what_its_user_must_choose() {
@@ -42,7 +24,10 @@ fn a_new_node_of_any_kind_lacks_only_what_its_user_must_choose() {
         let problems = bundle(&serde_json::from_str(document.source()).unwrap())
             .check(&scripted(json!([{ "say": "hi" }])));
         let fields: Vec<_> = problems.iter().map(|problem| problem.field.as_deref()).collect();
-        assert!(matches!(fields[..], [] | [Some("graph" | "url" | "connection")]), "{problems:?}");
+        let is_choice = |field: &Option<&str>| {
+            matches!(field, Some("graph" | "url" | "connection" | "tool" | "model"))
+        };
+        assert!(fields.iter().all(is_choice), "{problems:?}");
     }
 }
 
@@ -195,52 +180,25 @@ async fn sql_binds_parameters_and_its_rows_pass_the_output_type() {
     );
 }
 
-/// Answers one request for each status, with the request's head and body as a JSON string.
-fn echo_server(statuses: &'static [u16]) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for (status, stream) in statuses.iter().zip(listener.incoming()) {
-            let mut stream = BufReader::new(stream.unwrap());
-            let head: Vec<String> = (&mut stream)
-                .lines()
-                .map(Result::unwrap)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let length = head
-                .iter()
-                .find_map(|line| line.strip_prefix("content-length: "))
-                .map_or(0, |n| n.parse().unwrap());
-            let mut request = head.join("\n") + "\n\n";
-            (&mut stream).take(length).read_to_string(&mut request).unwrap();
-            let body = json!(request).to_string();
-            let head = format!(
-                "HTTP/1.1 {status} X\r\ncontent-type: application/json\r\ncontent-length: {}\r\nconnection: close",
-                body.len()
-            );
-            write!(stream.get_mut(), "{head}\r\n\r\n{body}").unwrap();
-        }
-    });
-    url
-}
-
 #[tokio::test]
 async fn http_sends_what_its_fields_say_and_retry_tries_again() {
-    let url = format!("{}/orders/{{{{ input }}}}", echo_server(&[503, 200]));
+    let server = Server::failing(1);
+    let url = format!("{}/orders/{{{{ input }}}}", server.url);
     let node = json!({
         "kind": "http", "method": "PUT", "url": url, "headers": { "X-Id": "{{ input }}" }, "body": "{'id': input}",
         "effect": "idempotent", "retry": { "attempts": 2 }, "timeout_ms": 60_000,
     });
-    let echoed = run(&single(node), json!("a/b")).await.unwrap();
+    run(&single(node), json!("a/b")).await.unwrap();
+    let echoed = &server.requests()[1];
     for part in ["PUT /orders/a%2Fb ", "x-id: a/b", "idempotency-key: ", r#"{"id":"a/b"}"#] {
-        assert!(echoed.as_str().unwrap().contains(part), "{part} in {echoed}");
+        assert!(echoed.contains(part), "{part} in {echoed}");
     }
 }
 
 #[tokio::test]
 async fn a_post_with_an_unknown_outcome_waits_for_a_person_instead_of_retrying() {
     let file = single(
-        json!({ "kind": "http", "method": "POST", "url": echo_server(&[503, 200]), "retry": { "attempts": 2 } }),
+        json!({ "kind": "http", "method": "POST", "url": Server::failing(1).url, "retry": { "attempts": 2 } }),
     );
     assert!(run(&file, json!(0)).await.unwrap_err().is_interrupt());
 }

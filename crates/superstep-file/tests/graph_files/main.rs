@@ -3,14 +3,21 @@
 mod check;
 mod document;
 mod edit;
+mod examples;
+mod flow;
 mod kinds;
 mod oracle;
 mod reference;
 mod run;
+mod server;
+mod tools;
+mod trust;
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 use serde_json::json;
+use superstep::{MemoryStore, Resume, Runnable};
 use superstep_connect::Connections;
 use superstep_core::{Json, Result};
 use superstep_file::{Bundle, Document};
@@ -47,6 +54,27 @@ fn bundle_of(files: &Json) -> Bundle {
 
 fn bundle(graph: &Json) -> Bundle {
     bundle_of(&json!({ MAIN: graph }))
+}
+
+fn scripted(rules: Json) -> Connections {
+    let settings = json!({ "version": 1, "models": { "default": { "provider": "scripted", "rules": rules } } });
+    Connections::parse(&settings.to_string(), "superstep.json").unwrap()
+}
+
+/// Runs up to one interrupt, answers it, and returns what it showed and the run's output.
+async fn answering(flow: &Runnable<Json, Json>, input: Json, answer: Json) -> (Json, Json) {
+    let store = Arc::new(MemoryStore::new());
+    let waiting = flow.call().record(store.clone(), "run").invoke(input).await.unwrap();
+    let interrupt = &waiting.interrupts()[0];
+    let resumed =
+        flow.call().record(store, "run").resume(Resume::new().answer(&interrupt.id, answer)).await;
+    (interrupt.info.clone(), resumed.unwrap().completed().unwrap())
+}
+
+/// The field of each problem, in the order of their lines.
+fn faulty_fields(graph: &Json, connections: &Connections) -> Vec<String> {
+    let problems = bundle(graph).check(connections);
+    problems.into_iter().map(|problem| problem.field.unwrap_or(problem.message)).collect()
 }
 
 async fn run(graph: &Json, input: Json) -> Result<Json> {

@@ -22,9 +22,12 @@ fn type_of(field: &Json) -> String {
             let values = field["enum"].as_array().into_iter().flatten().filter_map(Json::as_str);
             values.map(|value| format!("`{value}`")).collect::<Vec<_>>().join(", ")
         }
-        (Some("model" | "http" | "database"), _) => "connection name".into(),
+        (Some("model" | "http" | "database" | "mcp"), _) => "connection name".into(),
         (Some("graph"), _) => "path".into(),
         (Some("sql"), _) => "SQL".into(),
+        (Some("javascript"), _) => "JavaScript".into(),
+        (Some("mcp_tool"), _) => "tool name".into(),
+        (Some("tools_node"), _) => "node name".into(),
         (Some(editor), _) => editor.into(),
         (None, Some("array")) => "list".into(),
         (None, Some("object")) if field["additionalProperties"].is_object() => {
