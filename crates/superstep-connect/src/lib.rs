@@ -6,7 +6,13 @@
 
 // With only some features on, parts of what they share go unused.
 #![cfg_attr(
-    not(all(feature = "http", feature = "mcp", feature = "models", feature = "scripted", feature = "sql")),
+    not(all(
+        feature = "http",
+        feature = "mcp",
+        feature = "models",
+        feature = "scripted",
+        feature = "sql"
+    )),
     allow(dead_code)
 )]
 

@@ -73,7 +73,7 @@ impl TryFrom<Fields> for McpEntry {
                 env: None,
                 cwd: None,
                 ..
-            } => McpTransport::Http { url: web_url(&url)?, headers: headers.unwrap_or_default() },
+            } => McpTransport::Http { url: keyless(&url)?, headers: headers.unwrap_or_default() },
             _ => return Err(SHAPE.into()),
         };
         Ok(Self { transport, parallel })
@@ -82,6 +82,17 @@ impl TryFrom<Fields> for McpEntry {
 
 const SHAPE: &str =
     "an MCP server has either a `command` (with `args`, `env`, `cwd`) or a `url` (with `headers`)";
+
+fn keyless(text: &str) -> Result<Url, String> {
+    let url = web_url(text)?;
+    let holds_a_key = (url.query_pairs()).any(|(name, value)| {
+        name == "key" || names_a_credential(&name) || looks_like_a_key(&value)
+    });
+    if holds_a_key {
+        return Err("the `url` seems to hold a key: send it as a secret in `headers`".into());
+    }
+    Ok(url)
+}
 
 fn variable((name, value): (String, Json)) -> Result<(String, Variable), String> {
     if name.is_empty() || name.contains(['=', '\0']) {

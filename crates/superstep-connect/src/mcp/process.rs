@@ -15,7 +15,7 @@ use tokio::sync::watch;
 const INHERITED: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TMPDIR TZ USER APPDATA COMSPEC \
     LOCALAPPDATA PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
 const KEPT_STDERR_BYTES: usize = 64 << 10;
-const LAST_WORDS_WAIT: Duration = Duration::from_millis(300);
+const LAST_WORDS_WAIT: Duration = Duration::from_secs(2);
 
 /// How to start a server, with its secrets read.
 #[derive(Clone, PartialEq)]

@@ -9,6 +9,9 @@ use super::{FORMAT, HEADING, SOURCE, id_of, metadata};
 use crate::FieldProblem;
 use crate::problem::Problems;
 
+/// Room for four passages of the widest characters.
+const WINDOW_BYTES_PER_CHARACTER: usize = 16;
+
 /// Cuts documents into passages, at the largest boundary that fits: paragraph, sentence or word.
 ///
 /// A passage of Markdown stays within one section, and its `heading` metadata says which.
@@ -71,10 +74,12 @@ impl Split {
         for document in documents {
             let mut pieces: Vec<(String, &str)> = Vec::new();
             if matches!(metadata(document, FORMAT), Some("text" | "pdf")) {
-                pieces.extend(plain.chunks(&document.content).map(|text| (String::new(), text)));
+                let texts = self.in_windows(&document.content, |it| plain.chunk_indices(it));
+                pieces.extend(texts.into_iter().map(|text| (String::new(), text)));
             } else {
                 for (heading, section) in sections(&document.content) {
-                    pieces.extend(markdown.chunks(section).map(|text| (heading.clone(), text)));
+                    let texts = self.in_windows(section, |it| markdown.chunk_indices(it));
+                    pieces.extend(texts.into_iter().map(|text| (heading.clone(), text)));
                 }
             }
             if pieces.is_empty() {
@@ -92,6 +97,25 @@ impl Split {
             }));
         }
         Ok(passages)
+    }
+
+    /// The library's time grows with the square of its input, so it gets a few passages at a time.
+    fn in_windows<'a, Chunks: Iterator<Item = (usize, &'a str)>>(
+        &self,
+        mut rest: &'a str,
+        split: impl Fn(&'a str) -> Chunks,
+    ) -> Vec<&'a str> {
+        let mut passages = Vec::new();
+        while !rest.is_empty() {
+            let end =
+                rest.floor_char_boundary(self.size.saturating_mul(WINDOW_BYTES_PER_CHARACTER));
+            let mut chunks = Vec::from_iter(split(&rest[..end]));
+            // The last may have been cut short by the window, so the next window starts with it.
+            let cut = chunks.pop_if(|(start, _)| *start > 0 && end < rest.len());
+            passages.extend(chunks.into_iter().map(|(_, text)| text));
+            rest = &rest[cut.map_or(end, |(start, _)| start)..];
+        }
+        passages
     }
 }
 

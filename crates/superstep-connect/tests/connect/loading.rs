@@ -160,13 +160,21 @@ async fn overlap_repeats_words_and_must_be_less_than_the_size() {
     assert_eq!(Split::new().size(0).problems()[0].field, "size");
 }
 
+#[tokio::test]
+async fn a_long_text_is_cut_only_between_paragraphs() {
+    let paragraphs = Vec::from_iter((0..2_000).map(|n| format!("Rule {n} says this. And more.")));
+    let document = Document::new("a", paragraphs.join("\n\n"));
+    let passages = Split::new().size(50).transform(vec![document]).await.unwrap();
+    assert_eq!(Vec::from_iter(passages.into_iter().map(|it| it.content)), paragraphs);
+}
+
 proptest! {
     #![proptest_config(Config { cases: 128, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn splitting_keeps_all_text_within_the_size(
-        text in "(# |## |> |- |```|---|\n|\n\n| |word|退款。|é|\\. ){0,60}",
-        size in 1..40_usize,
+        text in "(# |## |> |- |```|---|\n|\n\n| |word|退款。|é|\\. ){0,200}",
+        size in 1..20_usize,
     ) {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let split = Split::new().size(size);

@@ -115,7 +115,10 @@ async fn only_a_refusal_is_a_definite_failure() {
 
 #[tokio::test]
 async fn a_missing_server_says_what_to_do_and_the_run_resumes() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // Bound, so that nobody else gets the port, and not listening.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let closed = socket.local_addr().unwrap();
     let absent = json!({ "KEY": { "env": "SUPERSTEP_ABSENT" } });
     let working = Shop::stdio(Age::Newer);
     for (entry, expected) in [
@@ -173,6 +176,7 @@ fn a_wrong_entry_is_refused_without_quoting_a_key() {
             json!({ "command": "a", "env": { "API_KEY": "hunter2" } }),
             "`API_KEY`: a secret is a reference",
         ),
+        (json!({ "url": "http://127.0.0.1/?api_key=hunter2" }), "seems to hold a key"),
         (json!({ "url": "ws://127.0.0.1/" }), "http://"),
     ] {
         let text = json!({ "mcp": { "shop": entry } }).to_string();
