@@ -2,6 +2,7 @@
 
 mod exclusive;
 mod expressions;
+mod keywords;
 mod races;
 mod state;
 mod structure;
@@ -16,6 +17,9 @@ use crate::place::{Findings, Place};
 /// The checks that need only the graph files.
 pub(crate) fn on_its_own(graph: &Graph, findings: &mut Findings) {
     structure::check(graph, findings);
+    for (name, schema) in &graph.declared_types {
+        keywords::check(schema, &Place::top("types").at(name), findings);
+    }
     types::check(graph, findings);
     expressions::check(graph, findings);
     state::check(graph, findings);

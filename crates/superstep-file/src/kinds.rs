@@ -180,6 +180,11 @@ pub(crate) trait Behaviour: Send + Sync {
         None
     }
 
+    /// Whether all that it does is ask. The journal keeps the answer, so `effect` is ignored.
+    fn only_asks(&self) -> bool {
+        false
+    }
+
     /// Whether it applies `timeout_ms` itself.
     fn keeps_time(&self) -> bool {
         self.request_effect().is_some()

@@ -47,6 +47,10 @@ pub(crate) fn collect(
 ) {
     let text = || Text::from_json(value);
     let parsed = match (form["x-editor"].as_str(), value) {
+        (Some("expression"), _) if !value.is_null() && text().is_none() => {
+            let message = r#"this is an expression, so write it as a string, such as "1" or "{'id': input.id}""#;
+            return findings.error(place.clone(), message);
+        }
         (Some("expression"), _) => {
             text().map(|text| Expr::new(&text).map(|expr| expr.reads().clone()))
         }

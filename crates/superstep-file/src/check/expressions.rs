@@ -3,13 +3,14 @@
 use superstep_core::schema::{Schema, did_you_mean};
 
 use crate::model::{Graph, START};
-use crate::place::Findings;
+use crate::place::{Findings, Place};
 use crate::source::Source;
 
 const ALWAYS_VISIBLE: [&str; 6] =
     ["input", "state", "start", "nodes", "started_at", "idempotency_key"];
 
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
+    check_untyped_answers(graph, findings);
     for source in &graph.sources {
         let behaviour = graph.nodes.get(&source.owner).and_then(|node| node.behaviour.as_ref());
         let mut visible = ALWAYS_VISIBLE.to_vec();
@@ -28,6 +29,21 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
             findings.error(source.place.clone(), message);
         }
         source.reads.paths().for_each(|path| check_path(graph, source, path, findings));
+    }
+}
+
+/// Any text is true to a condition, "no" included.
+fn check_untyped_answers(graph: &Graph, findings: &mut Findings) {
+    let is_bare = |when: &str| {
+        matches!(Vec::from_iter(when.split_whitespace())[..], ["output"] | ["not", "output"])
+    };
+    for branch in graph.branches.iter().filter(|it| it.cases.iter().any(|case| is_bare(&case.when)))
+    {
+        let source = graph.nodes.get(&branch.from);
+        if source.is_some_and(|node| node.kind == "ask" && node.output.schema.is_any()) {
+            let message = "a branch tests this answer, and the text \"no\" would count as true; make this `boolean`";
+            findings.warning(Place::node(&branch.from).at("output"), message);
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! In a DAG, nodes with no path between them run in either order, so a state field that one
-//! writes and the other uses would make the result depend on timing.
+//! writes and the other uses, or an output that one reads of the other, would make the result depend on timing.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 use petgraph::graphmap::DiGraphMap;
+use superstep_connect::Fields;
 
 use super::exclusive::Exclusions;
+use crate::Severity;
 use crate::model::Graph;
 use crate::place::{Findings, Place};
 use crate::source::{Source, fields_read};
@@ -19,8 +21,34 @@ pub(super) fn check(graph: &Graph, writers: &Writers<'_>, findings: &mut Finding
     // An unconnected node never runs, and is reported as unreachable.
     let flow = DiGraphMap::<&str, ()>::from_edges(links.iter().map(|link| (link.from, link.to)));
     let Ok(order) = petgraph::algo::toposort(&flow, None) else { return };
-    let led_to = descendants(&flow, &order);
+    let rank_of: HashMap<&str, usize> = order.iter().copied().zip(0..).collect();
+    let led_to = descendants(&flow, &order, &rank_of);
     let exclusions = LazyCell::new(|| Exclusions::new(graph, &links, &order));
+    for source in &graph.sources {
+        let Some(&reader) = rank_of.get(&*source.owner) else { continue };
+        let races = |name: &&str| {
+            rank_of.get(name).is_some_and(|&read| {
+                let is_ordered = read == reader || led_to[read.min(reader)].has(read.max(reader));
+                !is_ordered && !exclusions.never_both(name, &source.owner)
+            })
+        };
+        // A computed name may never be that of a node that races.
+        let (severity, racing) = match source.reads.fields("nodes") {
+            Fields::Named(names) => {
+                (Severity::Error, names.into_iter().find(|name| races(&&**name)))
+            }
+            Fields::All => {
+                (Severity::Warning, graph.nodes.keys().find(|name| races(&&***name)).cloned())
+            }
+        };
+        if let Some(name) = racing {
+            let message = format!(
+                "`{name}` may or may not have finished when this reads `nodes`; add an edge that orders them"
+            );
+            findings.add(severity, source.place.clone(), message);
+        }
+    }
+
     let mut sources: HashMap<&str, Vec<&Source>> = HashMap::new();
     graph.sources.iter().for_each(|source| sources.entry(&source.owner).or_default().push(source));
     let reads = Vec::from_iter(order.iter().map(|name| {
@@ -50,8 +78,11 @@ pub(super) fn check(graph: &Graph, writers: &Writers<'_>, findings: &mut Finding
 }
 
 /// The nodes that each one leads to.
-fn descendants<'a>(flow: &DiGraphMap<&'a str, ()>, order: &[&'a str]) -> Vec<Ranks> {
-    let rank_of: HashMap<&str, usize> = order.iter().copied().zip(0..).collect();
+fn descendants<'a>(
+    flow: &DiGraphMap<&'a str, ()>,
+    order: &[&'a str],
+    rank_of: &HashMap<&str, usize>,
+) -> Vec<Ranks> {
     let mut led_to = vec![Ranks::default(); order.len()];
     for (rank, name) in order.iter().enumerate().rev() {
         let mut all = Ranks::default();
@@ -80,6 +111,10 @@ impl Ranks {
     fn add(&mut self, rank: usize) {
         self.0.resize(self.0.len().max(rank / Self::WORD + 1), 0);
         self.0[rank / Self::WORD] |= 1 << (rank % Self::WORD);
+    }
+
+    fn has(&self, rank: usize) -> bool {
+        self.0.get(rank / Self::WORD).is_some_and(|word| word >> (rank % Self::WORD) & 1 == 1)
     }
 
     fn add_all(&mut self, other: &Self) {

@@ -1,6 +1,7 @@
 //! Checks the state fields that nodes write.
 
-use superstep_core::schema::Type;
+use superstep_core::Json;
+use superstep_core::schema::{Type, did_you_mean};
 
 use super::races::{self, Writers};
 use crate::model::{Graph, Mode, Node};
@@ -19,8 +20,40 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
             }
         }
     }
-    if graph.mode != Mode::Pregel && !writers.is_empty() {
+    check_untyped(graph, &writers, findings);
+    let reads_outputs = || graph.sources.iter().any(|source| source.reads.uses("nodes"));
+    if graph.mode != Mode::Pregel && (!writers.is_empty() || reads_outputs()) {
         races::check(graph, &writers, findings);
+    }
+}
+
+/// A state with no type still shows what was meant, in its initial value.
+fn check_untyped(graph: &Graph, writers: &Writers<'_>, findings: &mut Findings) {
+    if let Some(Json::Object(initial)) =
+        graph.initial_state.as_ref().filter(|_| graph.state.declared.is_none())
+    {
+        for (field, places) in writers {
+            let is_set =
+                places.keys().any(|node| graph.nodes[*node].common.set.contains_key(*field));
+            let hint = did_you_mean(field, initial.keys());
+            for place in places.values() {
+                match initial.get(*field) {
+                    None if hint.contains("did you mean") => {
+                        findings.warning(
+                            place.clone(),
+                            format!("the initial state has no such field{hint}"),
+                        );
+                    }
+                    Some(value) if !(is_set || value.is_array() || value.is_null()) => {
+                        findings.error(
+                            place.clone(),
+                            "only a list can be appended to, and this does not start as one",
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 }
 

@@ -40,6 +40,10 @@ impl Behaviour for Ask {
         arrival.declared.cloned().unwrap_or_default()
     }
 
+    fn only_asks(&self) -> bool {
+        true
+    }
+
     fn build(&self, node: &Node, _: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
         let mut ask = declared::Ask::new(&self.question)?;
         if let Some(default) = &self.default {

@@ -159,7 +159,6 @@ impl Reader<'_> {
     }
 
     fn fields(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Node {
-        let common: Common = form::read(json, place, self.findings).unwrap_or_default();
         let kind = json["kind"].as_str().unwrap_or_default();
         let behaviour = match kinds::find(kind) {
             Ok(entry) => {
@@ -180,6 +179,8 @@ impl Reader<'_> {
                 None
             }
         };
+        let mut common: Common = form::read(json, place, self.findings).unwrap_or_default();
+        common.effect.take_if(|_| behaviour.as_ref().is_some_and(|kind| kind.only_asks()));
         Node {
             name: name.to_owned(),
             kind: kind.to_owned(),

@@ -10,6 +10,7 @@ mod oracle;
 mod reference;
 mod run;
 mod server;
+mod slips;
 mod tools;
 mod trust;
 
