@@ -110,10 +110,13 @@ async fn invoke(def: &ToolDef, arguments: Json, ctx: Ctx) -> Result<ToolOutput> 
 
 fn read_arguments(tool: &ToolDef, call: &ToolCall) -> Result<Json> {
     let arguments: Json = serde_json::from_str(&call.arguments).map_err(bad_arguments)?;
-    if let Some(envelope) = &tool.arguments {
-        envelope.open(arguments.clone()).map_err(bad_arguments)?;
+    // A person approves, and the trace shows, exactly what the tool will get.
+    match &tool.arguments {
+        Some(envelope) => {
+            envelope.open(arguments).map(|inner| envelope.close(inner)).map_err(bad_arguments)
+        }
+        None => Ok(arguments),
     }
-    Ok(arguments)
 }
 
 pub(crate) fn unknown_tool<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> Error {

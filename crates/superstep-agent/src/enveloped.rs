@@ -30,6 +30,13 @@ impl Enveloped {
         outer
     }
 
+    pub(crate) fn close(&self, inner: Json) -> Json {
+        match self.field {
+            Some(field) => json!({ field: inner }),
+            None => inner,
+        }
+    }
+
     /// The value inside what the model sent, checked against the schema.
     pub(crate) fn open(&self, mut sent: Json) -> Result<Json, Mismatch> {
         let Some(field) = self.field else { return self.schema.conform(sent) };

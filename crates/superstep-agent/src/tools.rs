@@ -75,8 +75,8 @@ impl Tools {
         self
     }
 
-    /// Makes a tool's error its result, for the model to read, as an agent does. An effect with an
-    /// unknown outcome and a broken connection still fail the node, as the model cannot mend those.
+    /// Makes a tool's error its result, for the model to read, as an agent does. A broken connection,
+    /// and an error after an effect that has or may have happened, still fail the node.
     pub fn errors_to_model(mut self) -> Self {
         self.0.errors_to_model = true;
         self
@@ -327,7 +327,7 @@ async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
     let errors_to_model = next.toolbox.errors_to_model;
     let told =
         |text: String| Ok(Answered { message: Message::tool_result(&call, text), value: None });
-    match next.run(call.clone(), ctx).await {
+    match next.run(call.clone(), ctx.clone()).await {
         Ok(output) => {
             let message = Message::tool_result(&call, output.text());
             Ok(Answered {
@@ -338,7 +338,7 @@ async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
         Err(error) if error.downcast_ref::<Rejected>().is_some() => {
             told(error.message().to_owned())
         }
-        Err(error) if errors_to_model && is_for_the_model(&error) => {
+        Err(error) if errors_to_model && is_for_the_model(&error, &ctx) => {
             told(format!("Error: {}", error.message()))
         }
         Err(error) if error.is_interrupt() => Err(error),
@@ -346,8 +346,10 @@ async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
     }
 }
 
-/// A model told of an effect in doubt would call again, under a new idempotency key.
-fn is_for_the_model(error: &Error) -> bool {
+/// A model told that a call failed would make it again, repeating its effects under new keys.
+fn is_for_the_model(error: &Error, ctx: &Ctx) -> bool {
     use ErrorKind::{Cancelled, Connection, Interrupted, Store};
-    !(error.is_in_doubt() || matches!(error.kind(), Cancelled | Connection | Interrupted | Store))
+    !(error.is_in_doubt()
+        || ctx.has_acted()
+        || matches!(error.kind(), Cancelled | Connection | Interrupted | Store))
 }

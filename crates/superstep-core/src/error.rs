@@ -69,7 +69,7 @@ pub struct Failure {
     pub node: String,
     /// What happened.
     pub message: String,
-    /// Whether an idempotent effect may have happened all the same.
+    /// Whether an effect inside that node has happened, or may have, all the same.
     pub in_doubt: bool,
 }
 

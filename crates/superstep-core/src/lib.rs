@@ -10,6 +10,7 @@ mod component;
 mod concat;
 mod document;
 mod error;
+mod finite;
 mod interrupt;
 mod message;
 mod model;

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::finite::require_finite;
 use crate::{Error, ErrorKind, Json, Result};
 
 /// What can move along an edge or be a graph's state. Wrap anything else in [`Opaque`].
@@ -26,11 +27,11 @@ trait Erased: Any + Send + Sync {
 
 impl<T: Data> Erased for T {
     fn to_raw(&self) -> serde_json::Result<Box<RawValue>> {
-        serde_json::value::to_raw_value(self)
+        to_raw(self)
     }
 
     fn to_json(&self) -> serde_json::Result<Json> {
-        serde_json::to_value(self)
+        require_finite(self).and_then(|()| serde_json::to_value(self))
     }
 
     fn to_sparse(&self, wanted: &dyn Fn(&str) -> bool) -> Option<Json> {
@@ -129,6 +130,14 @@ impl Value {
     }
 }
 
+fn to_raw(value: &impl Serialize) -> serde_json::Result<Box<RawValue>> {
+    let raw = serde_json::value::to_raw_value(value)?;
+    if raw.get().contains("null") {
+        require_finite(value)?;
+    }
+    Ok(raw)
+}
+
 fn decode<'de, T: Data>(from: impl Deserializer<'de>) -> Result<T> {
     serde_path_to_error::deserialize(from).map_err(wrong_type::<T>)
 }
@@ -173,7 +182,7 @@ pub struct Payload(Arc<RawValue>);
 impl Payload {
     /// Serialises a value.
     pub fn of(value: &impl Serialize) -> Result<Self> {
-        Ok(Self(serde_json::value::to_raw_value(value).map_err(unserialisable)?.into()))
+        Ok(Self(to_raw(value).map_err(unserialisable)?.into()))
     }
 
     /// Wraps JSON text, after checking that it is JSON.

@@ -10,6 +10,7 @@ mod context;
 mod control;
 mod divert;
 mod effect;
+mod ending;
 mod frontier;
 mod gate;
 mod input;

@@ -229,3 +229,29 @@ async fn attached_parts_go_with_the_users_last_message() {
         [0, 1, 0]
     );
 }
+
+#[tokio::test]
+async fn a_tool_that_fails_after_it_has_paid_is_resumed_rather_than_called_again() {
+    let steps = Seen::default();
+    let (paid, fetched) = (steps.clone(), steps.clone());
+    let receipt = try_map(move |(): (), _| {
+        fetched.lock().push("receipt");
+        if fetched.lock().len() < 4 { Err(Error::msg("503")) } else { Ok("paid".to_owned()) }
+    });
+    let pays = Chain::new("pays")
+        .then(map(move |_: Amount| paid.lock().push("pay")).effect(Effect::Once))
+        .then(receipt);
+    let model = replies([calling(&[("pay", r#"{"cents":1}"#)]), Message::assistant("Done.")]);
+    let call = recorded(alone(
+        Chat::new(model.clone())
+            .tool(ToolDef::graph("pay", "Pays.", pays.compile().unwrap()))
+            .text(),
+    ));
+    call().invoke("hi".to_owned()).await.unwrap_err();
+    call().resume(Resume::new()).await.unwrap_err();
+    call().resume(Resume::new()).await.unwrap().completed().unwrap();
+    assert_eq!(
+        (steps.lock().join(" "), model.requests.lock().len()),
+        ("pay receipt receipt receipt".into(), 2)
+    );
+}

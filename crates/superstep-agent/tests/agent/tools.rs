@@ -259,3 +259,15 @@ async fn a_tool_that_must_not_repeat_waits_for_a_person_to_supply_its_result() {
     assert_eq!(contents(&call().resume(supply).await.unwrap().completed().unwrap()), ["by hand"]);
     assert_eq!(*paid.lock(), [0]);
 }
+
+#[tokio::test]
+async fn a_person_is_shown_exactly_what_the_tool_will_get_and_told_which_field_is_wrong() {
+    let call = recorded(alone(Tools::new([pay(&Seen::default()).approval()])));
+    let asked =
+        call().invoke(calling(&[("pay", r#"{"cents":1,"currency":"JPY"}"#)])).await.unwrap();
+    assert_eq!(asked.interrupts()[0].info["arguments"], json!({ "cents": 1 }));
+    let edit = json!({ "action": "edit", "arguments": { "cents": -1 } });
+    let error =
+        call().resume(Resume::new().answer(&asked.interrupts()[0].id, edit)).await.unwrap_err();
+    assert!(error.message().contains("`arguments.cents`"), "{error}");
+}

@@ -18,6 +18,8 @@ const MAX_INDENT: usize = 16;
 
 // Filters that only `lower` inserts: no identifier can spell these names.
 pub(super) const DEFINED: &str = "@defined";
+pub(super) const NOT_NULL: &str = "@not_null";
+pub(super) const ALL_HAVE: &str = "@all_have";
 pub(super) const COMPARE: &str = "@compare";
 pub(super) const FORMAT_ARGUMENT: &str = "@format";
 
@@ -34,6 +36,15 @@ pub(super) static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(||
     env.add_filter(DEFINED, |state: &State, value: Value| {
         require_defined(state, &value).map(|()| value)
     });
+    env.add_filter(NOT_NULL, |value: Value| match value.is_none() {
+        true => Err(invalid("null is not a number; test for it with `is none`")),
+        false => Ok(value),
+    });
+    env.add_filter(ALL_HAVE, |state: &State, list: Value, attribute: &str| {
+        pluck(state, &list, attribute).map(|_| list)
+    });
+    // A typed port reads null as absent, so the two must not test differently.
+    env.add_test("none", |value: &Value| value.is_none() || value.is_undefined());
     env.add_filter(COMPARE, compare);
     env.add_filter(FORMAT_ARGUMENT, format_argument);
     env.add_filter("string", |state: &State, value: &Value| {

@@ -275,3 +275,15 @@ proptest! {
         let _ = eval(&tokens.join(" "));
     }
 }
+
+#[test]
+fn null_and_missing_values_do_not_slip_through_filters() {
+    for source in ["input.nothing | int < 50", "input.nothing | float"] {
+        assert_fails_with(eval(source), "null is not a number");
+    }
+    for picks in ["rejectattr('tga')", "selectattr('tga', 'eq', 1)", "unique(attribute='tga')"] {
+        assert_fails_with(eval(&format!("input.items | {picks} | list")), "has no `tga`");
+    }
+    assert_eq!(eval("input.items | selectattr('tga', 'defined') | list").unwrap(), json!([]));
+    assert_eq!(eval("input.missing is not none").unwrap(), false);
+}

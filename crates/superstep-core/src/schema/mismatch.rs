@@ -33,6 +33,20 @@ impl Mismatch {
     }
 
     pub(super) fn from_validation(error: &jsonschema::ValidationError<'_>) -> Self {
+        use jsonschema::error::ValidationErrorKind::{
+            AnyOf, Constant, OneOfNotValid, Required, Type,
+        };
+        // The structure already fits one alternative, so the complaint that counts is that one's.
+        if let AnyOf { context } | OneOfNotValid { context } = error.kind() {
+            let is_keyword = |error: &jsonschema::ValidationError<'_>| {
+                !matches!(error.kind(), Constant { .. } | Required { .. } | Type { .. })
+            };
+            if let Some([first, ..]) =
+                context.iter().find(|errors| errors.iter().all(is_keyword)).map(Vec::as_slice)
+            {
+                return Self::from_validation(first);
+            }
+        }
         let pointer = error.instance_path().as_str().trim_start_matches('/');
         let path = pointer.replace('/', ".").replace("~1", "/").replace("~0", "~");
         let message = error.masked_with(super::conform::describe(error.instance())).to_string();

@@ -58,13 +58,19 @@ pub struct BranchShape {
 }
 
 impl Shape {
-    /// Whether a run of one can continue on the other: the same nodes, joined the same way.
+    /// Whether a run of one can continue on the other: the same name and nodes, joined the same way.
     pub fn matches(&self, other: &Self) -> bool {
         let same_node = |(a, b): (&NodeShape, &NodeShape)| {
             let mut graphs = a.graphs.iter().zip(&b.graphs);
-            a.key == b.key && a.graphs.len() == b.graphs.len() && graphs.all(|(a, b)| a.matches(b))
+            // A chain's numbered keys say nothing of what a stage does.
+            let same_work = !a.key.starts_with("node_") || a.implementation == b.implementation;
+            (&a.key, a.component) == (&b.key, b.component)
+                && same_work
+                && a.graphs.len() == b.graphs.len()
+                && graphs.all(|(a, b)| a.matches(b))
         };
-        (self.mode, &self.edges, &self.branches) == (other.mode, &other.edges, &other.branches)
+        (&self.name, self.mode, &self.edges, &self.branches)
+            == (&other.name, other.mode, &other.edges, &other.branches)
             && self.nodes.len() == other.nodes.len()
             && self.nodes.iter().zip(&other.nodes).all(same_node)
     }

@@ -75,9 +75,13 @@ pub struct Raised {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Work {
     result: Option<(Payload, Kept)>,
     raised: Vec<Raised>,
+    /// Whether an effect in or inside it has been begun, and whether one has happened or may have.
+    intended: bool,
+    acted: bool,
 }
 
 impl Checkpoint {
@@ -104,13 +108,19 @@ impl Checkpoint {
             Event::Edited { address, state } => {
                 self.graph_mut(address)?.state = Some(state.parse()?)
             }
+            Event::Effect(record) => {
+                for around in std::iter::successors(Some(record.address.clone()), Address::parent) {
+                    let work = self.work_at(&around);
+                    work.intended = true;
+                    work.acted |= record.outcome.may_have_happened();
+                }
+            }
             Event::Answered { id, answer } => self.answer(id, answer),
             Event::Suspended { interrupts } => self.suspend(interrupts)?,
             Event::Opened { .. } | Event::Completed { .. } => self.waiting.clear(),
             Event::Finished { kept: None, .. }
             | Event::Failed { at_barrier: false, .. }
             | Event::Waiting { .. }
-            | Event::Effect(_)
             | Event::Reused { .. }
             | Event::Stopped { .. } => {}
         }
@@ -140,6 +150,14 @@ impl Checkpoint {
     /// Whether work there has started or been paused before, so that it need not pause again.
     pub(crate) fn has_begun(&self, address: &Address) -> bool {
         self.work.contains_key(address)
+    }
+
+    pub(crate) fn has_intended(&self, address: &Address) -> bool {
+        self.work.get(address).is_some_and(|work| work.intended)
+    }
+
+    pub(crate) fn has_acted(&self, address: &Address) -> bool {
+        self.work.get(address).is_some_and(|work| work.acted)
     }
 
     pub(crate) fn result(&self, address: &Address) -> Option<&(Payload, Kept)> {

@@ -316,6 +316,12 @@ impl Event {
     }
 }
 
+impl EffectOutcome {
+    pub(crate) fn may_have_happened(&self) -> bool {
+        matches!(self, Self::Unknown { .. } | Self::Done { .. })
+    }
+}
+
 impl Kept {
     fn payloads_mut(&mut self) -> impl Iterator<Item = &mut Payload> {
         self.changes.iter_mut().map(|change| &mut change.value).chain(self.notes.values_mut())

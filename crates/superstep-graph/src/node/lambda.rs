@@ -36,7 +36,8 @@ where
     Fut: Future<Output = Result<O>> + Send + 'static,
 {
     fn into_node(self) -> NodeDef<I, O> {
-        Modes::new().invoke(move |input, _| self(input)).into_node()
+        let name = name_of(&self);
+        Modes::new().invoke(move |input, _| self(input)).into_node().implementation(name)
     }
 }
 
@@ -46,7 +47,8 @@ where
     Fut: Future<Output = Result<O>> + Send + 'static,
 {
     fn into_node(self) -> NodeDef<I, O> {
-        Modes::new().invoke(self).into_node()
+        let name = name_of(&self);
+        Modes::new().invoke(self).into_node().implementation(name)
     }
 }
 
@@ -57,14 +59,19 @@ pub fn node<I, O, Marker>(from: impl IntoNode<I, O, Marker>) -> NodeDef<I, O> {
 
 /// A node from a plain function that cannot fail.
 pub fn map<I: Data, O: Data>(convert: impl Fn(I) -> O + Send + Sync + 'static) -> NodeDef<I, O> {
-    try_map(move |input, _| Ok(convert(input)))
+    let name = name_of(&convert);
+    try_map(move |input, _| Ok(convert(input))).implementation(name)
 }
 
 /// A node from a plain function that can fail and can read its context.
 pub fn try_map<I: Data, O: Data>(
     convert: impl Fn(I, &Ctx) -> Result<O> + Send + Sync + 'static,
 ) -> NodeDef<I, O> {
-    Modes::new().invoke(move |input, ctx| ready(convert(input, &ctx))).into_node()
+    let name = name_of(&convert);
+    Modes::new()
+        .invoke(move |input, ctx| ready(convert(input, &ctx)))
+        .into_node()
+        .implementation(name)
 }
 
 /// A node that takes a value and gives a stream.
@@ -202,4 +209,10 @@ where
         Ok(input) => call(input, ctx).boxed(),
         Err(error) => ready(Err(error.context("its input"))).boxed(),
     })
+}
+
+/// A function's own name; a closure has none.
+fn name_of<F>(function: &F) -> &'static str {
+    let name = std::any::type_name_of_val(function).rsplit("::").next().unwrap_or_default();
+    if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') { name } else { "" }
 }

@@ -61,6 +61,9 @@ impl Scheduler {
             step = step.max(done.ctx.site().map_or(0, |(_, site)| site.step));
             self.pausing.extend(pauses.then_some(done.node));
             self.settled.push(done.node);
+            if plan.is_dag() {
+                scope.debts.lock().settle(done.node);
+            }
             self.frontier.send(plan, done.node, route, done.output);
             gates.extend(done.gate);
         }

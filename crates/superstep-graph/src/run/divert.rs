@@ -23,7 +23,7 @@ impl Visit {
             kind: error.kind(),
             node: error.node().unwrap_or_default().to_owned(),
             message: error.message().to_owned(),
-            in_doubt: error.is_in_doubt(),
+            in_doubt: error.is_in_doubt() || ctx.has_acted(),
         });
         ctx.commit(Event::Finished {
             address: ctx.address().clone(),

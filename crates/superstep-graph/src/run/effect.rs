@@ -2,6 +2,7 @@
 //! changes the outside world is never repeated by accident.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
@@ -26,6 +27,8 @@ pub(super) struct Ledger {
     records: Mutex<HashMap<String, EffectRecord>>,
     /// Effects being sent, by key. They outlive a node that is dropped meanwhile.
     flights: Mutex<HashMap<String, (Address, Flight)>>,
+    /// Whether any effect has needed a person, so that other runs need not look.
+    has_asked: AtomicBool,
 }
 
 type Flight = Shared<BoxFuture<'static, Result<Value>>>;
@@ -59,7 +62,7 @@ impl Ctx {
     /// The key of this visit's first effect. It is the same on every attempt and after a resume,
     /// and differs between runs, nodes, visits and tool calls.
     pub fn idempotency_key(&self) -> String {
-        self.effect_key(0)
+        self.0.pending.lock().new_key.clone().unwrap_or_else(|| self.effect_key(0))
     }
 
     /// Calls `send(request, idempotency key)` through the ledger.
@@ -133,6 +136,24 @@ impl Ctx {
         Ok((answer["action"] == "supply").then(|| answer["result"].take()))
     }
 
+    /// Whether an effect in this work or inside it has happened, or may have, in any attempt.
+    /// If so, doing the work over at another address would repeat it under a new key.
+    pub fn has_acted(&self) -> bool {
+        let (run, address) = (self.run(), self.address());
+        let acted = |record: &EffectRecord| {
+            address.contains(&record.address) && record.outcome.may_have_happened()
+        };
+        match &run.recorder {
+            Some(recorder) => recorder.read(|checkpoint| checkpoint.has_acted(address)),
+            None => run.ledger.records.lock().values().any(acted),
+        }
+    }
+
+    /// Whether an effect somewhere in the run is waiting for a person.
+    pub(super) fn may_owe_a_question(&self) -> bool {
+        self.run().ledger.has_asked.load(Ordering::Relaxed)
+    }
+
     /// Waits for the effects in flight inside this work, and gives the interrupts that they end in.
     pub(super) async fn land_effects(&self) -> Option<Error> {
         let flights: Vec<Flight> = {
@@ -170,7 +191,8 @@ impl Use {
             return (self.send)(request, key).await;
         }
         self.ctx.upstream_committed().await?;
-        let wanted = request.seal()?;
+        self.ctx.announce_effect()?;
+        let mut wanted = request.seal()?;
         let this = Arc::new(self);
         // Each turn moves the ledger's line on, until it holds the result of the request wanted.
         loop {
@@ -195,7 +217,13 @@ impl Use {
                 }
                 EffectOutcome::Done { result, kept, .. } => {
                     if !is_wanted && this.ask_about_conflict(&record, result, &wanted)? {
-                        key = this.ctx.run().ledger.key(&key);
+                        // The request may quote its key, and a server would take the old one for a repeat.
+                        let new_key = this.ctx.run().ledger.key(&key);
+                        wanted = Payload::from_text(wanted.as_str().replace(&key, &new_key))?;
+                        (request, key) = (wanted.clone().into(), new_key);
+                        if this.slot == 0 {
+                            this.ctx.0.pending.lock().new_key = Some(key.clone());
+                        }
                         continue;
                     }
                     kept.iter().for_each(|kept| this.ctx.restore(kept));
@@ -277,6 +305,7 @@ impl Use {
         record.outcome = outcome;
         self.store(record.clone()).await?;
         if self.effect == Effect::Once && matches!(record.outcome, EffectOutcome::Unknown { .. }) {
+            self.ctx.run().ledger.has_asked.store(true, Ordering::Relaxed);
             self.ask_about_unknown(&record)?;
         }
         result

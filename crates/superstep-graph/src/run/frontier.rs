@@ -76,6 +76,26 @@ impl Frontier {
         Ok(())
     }
 
+    /// Each join that has some of its values, with a source that it lacks.
+    pub(super) fn starved_joins<'a>(
+        &'a self,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let joins = plan
+            .nodes
+            .iter()
+            .zip(&self.nodes)
+            .filter(|(node, progress)| node.spec.joins && progress.filled > 0);
+        joins.filter_map(|(join, _)| {
+            let (missing, _) = join
+                .inputs
+                .iter()
+                .zip(&self.inbox[join.first_slot..])
+                .find(|(_, slot)| slot.is_none())?;
+            Some((&*join.key, &*plan.nodes[missing.source].key))
+        })
+    }
+
     pub(super) fn next_visit(&self, node: usize) -> u32 {
         self.nodes[node].visits + 1
     }

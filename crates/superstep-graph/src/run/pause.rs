@@ -7,6 +7,7 @@ use super::scheduler::Scheduler;
 use super::scope::Scope;
 use super::session::Run;
 use crate::build::START_INDEX;
+use crate::journal::Checkpoint;
 
 #[derive(Clone, Copy)]
 pub(super) enum Side {
@@ -74,12 +75,17 @@ impl Scheduler {
 
     /// A visit that was paused before, or that started, is not paused again.
     fn has_begun(&self, node: usize) -> bool {
+        self.asks_journal(node, Checkpoint::has_begun)
+    }
+
+    /// Asks the checkpoint about a ready node's coming visit. With no journal, the answer is no.
+    pub(super) fn asks_journal(&self, node: usize, ask: fn(&Checkpoint, &Address) -> bool) -> bool {
         let Some(recorder) = &self.scope.run.recorder else { return false };
         let visit = self
             .scope
             .address()
             .node(&self.scope.plan.nodes[node].key, self.frontier.next_visit(node));
-        recorder.read(|checkpoint| checkpoint.has_begun(&visit))
+        recorder.read(|checkpoint| ask(checkpoint, &visit))
     }
 }
 

@@ -123,7 +123,8 @@ async fn claim_and_amend(
     if record.shape != plan.shape_payload()?
         && !record.shape.parse::<Shape>()?.matches(&plan.shape())
     {
-        let why = "its nodes or edges have changed since; resume it with the graph it began on";
+        let why =
+            "its name, nodes or edges have changed since; resume it with the graph it began on";
         return Err(Error::refused(format!(
             "run `{id}` cannot continue on graph `{}`: {why}",
             plan.name

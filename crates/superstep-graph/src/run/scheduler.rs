@@ -29,7 +29,7 @@ pub(super) struct Scheduler {
     /// Nodes waiting for their barrier.
     pub(super) finished: Vec<Done>,
     /// Nodes that failed or were interrupted.
-    stopped: Vec<(usize, Error)>,
+    pub(super) stopped: Vec<(usize, Error)>,
     /// The nodes of the last barrier.
     pub(super) settled: Vec<usize>,
     /// Settled nodes with a breakpoint after them.
@@ -81,7 +81,7 @@ impl Scheduler {
             if self.can_settle() {
                 self.settle().await?;
             }
-            if self.frontier.at_end {
+            if self.frontier.at_end && self.may_end()? {
                 return self.output().await;
             }
             // Nodes that never wait would otherwise keep this thread from every other task.
@@ -218,21 +218,33 @@ impl Scheduler {
             return Err(Error::new(ErrorKind::MaxSteps, message));
         }
         if wave == 0 {
-            let last: Vec<String> =
-                self.settled.iter().map(|node| format!("`{}`", plan.nodes[*node].key)).collect();
-            let after =
-                if last.is_empty() { String::new() } else { format!(" after {}", last.join(", ")) };
-            let message = format!(
-                "graph `{}` has nothing left to run{after}, and no value reached `end`",
-                plan.name
-            );
-            return Err(Error::new(ErrorKind::NoTasks, message));
+            return Err(self.no_tasks());
         }
         self.just_restored = false;
         Ok(wave)
     }
 
-    fn why_stopped(&self, pause: Option<Error>) -> Error {
+    #[cold]
+    fn no_tasks(&self) -> Error {
+        let plan = &self.scope.plan;
+        let last: Vec<String> =
+            self.settled.iter().map(|node| format!("`{}`", plan.nodes[*node].key)).collect();
+        let after =
+            if last.is_empty() { String::new() } else { format!(" after {}", last.join(", ")) };
+        let waits = self
+            .frontier
+            .starved_joins(plan)
+            .map(|(join, source)| format!("; the join `{join}` is still waiting for `{source}`"));
+        let (name, waits) = (&plan.name, waits.collect::<String>());
+        Error::new(
+            ErrorKind::NoTasks,
+            format!(
+                "graph `{name}` has nothing left to run{after}, and no value reached `end`{waits}"
+            ),
+        )
+    }
+
+    pub(super) fn why_stopped(&self, pause: Option<Error>) -> Error {
         let mut stopped = self.stopped.clone();
         stopped.sort_by_key(|(node, _)| *node);
         Error::combine(stopped.into_iter().map(|(_, error)| error).chain(pause))

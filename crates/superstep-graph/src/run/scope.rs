@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use superstep_core::{Address, Result, Value};
 
 use super::Ctx;
+use super::ending::Debts;
 use super::session::Run;
 use crate::build::Plan;
 use crate::journal::Event;
@@ -18,6 +19,7 @@ pub(super) struct Scope {
     pub(super) host: Ctx,
     pub(super) depth: usize,
     pub(super) memory: Mutex<Memory>,
+    pub(super) debts: Mutex<Debts>,
     abandoned: AtomicBool,
 }
 
@@ -36,6 +38,7 @@ impl Scope {
             plan,
             host,
             memory: Mutex::default(),
+            debts: Mutex::default(),
             abandoned: AtomicBool::new(false),
         }
     }

@@ -23,6 +23,8 @@ pub(super) struct Pending {
     /// How many questions and effects there have been, which tells them apart on the next attempt.
     pub(super) questions: u32,
     pub(super) effects: u32,
+    /// The key of its first effect, once a person has chosen to send a different request.
+    pub(super) new_key: Option<String>,
     /// Set between the node's return and its barrier, when only its stream can be running.
     closed: bool,
 }

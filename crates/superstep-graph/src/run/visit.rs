@@ -140,12 +140,16 @@ impl Visit {
             self.scope.run.observed.then(open).transpose().map_err(|error| ctx.locate(error))?;
         let output = match catching(|| Ok((body.call)(input, ctx.clone()))) {
             Ok(running) if node.spec.timeout.is_none() => catching_async(running).await,
-            Ok(running) => Box::pin(in_time(&ctx, catching_async(running))).await,
+            Ok(running) => Box::pin(in_time(&ctx, catching_async(running)))
+                .await
+                .map_err(|error| name_limit(error, node)),
             Err(panic) => Err(panic),
         };
         // The usual case needs none of what `finish` does.
         let output = match (output, &span) {
-            (Ok(output @ Flow::Value(_)), None) if node.hooks.after_stream.is_empty() => {
+            (Ok(output @ Flow::Value(_)), None)
+                if node.hooks.after_stream.is_empty() && !ctx.may_owe_a_question() =>
+            {
                 return Ok(Done::new(self.site.node, ctx, output));
             }
             (output, _) => output,
@@ -157,8 +161,15 @@ impl Visit {
         &self,
         ctx: Ctx,
         mut span: Option<Box<Span>>,
-        output: Result<Flow>,
+        mut output: Result<Flow>,
     ) -> Result<Done> {
+        // A node cannot catch an effect's unknown outcome and carry on as if it had failed.
+        if ctx.may_owe_a_question()
+            && !output.as_ref().is_err_and(Error::is_interrupt)
+            && let Some(doubts) = ctx.land_effects().await
+        {
+            output = Err(doubts);
+        }
         let done = match output {
             Ok(output) => {
                 let output = ctx.guarded(output);
@@ -241,6 +252,15 @@ async fn in_time(ctx: &Ctx, running: impl Future<Output = Result<Flow>>) -> Resu
     match until(ctx.0.deadline, running).await {
         Some(output) => output,
         None => Err(ctx.land_effects().await.unwrap_or_else(timed_out)),
+    }
+}
+
+fn name_limit(error: Error, node: &PlanNode) -> Error {
+    match node.spec.timeout {
+        Some(limit) if error.kind() == ErrorKind::Timeout && error.address().is_none() => {
+            error.context(format!("after {limit:?}"))
+        }
+        _ => error,
     }
 }
 

@@ -222,3 +222,67 @@ async fn a_node_that_is_an_effect_has_a_key_for_each_visit_and_keeps_its_updates
     let [a, b] = &keys.lines()[..] else { panic!("{:?}", keys.lines()) };
     assert_ne!(a, b);
 }
+
+#[tokio::test]
+async fn a_node_cannot_swallow_an_unknown_outcome() {
+    let swallows = node(|_: String, ctx: Ctx| async move {
+        let lost = |(): (), _| async { Err::<String, _>(Error::msg("lost")) };
+        ctx.effect(Effect::Once, (), lost).await.or_else(|_| Ok("fallback".to_owned()))
+    });
+    assert_eq!(
+        failure(only(swallows).invoke(String::new()).await).interrupts()[0].reason,
+        Reason::UnknownOutcome
+    );
+}
+
+#[tokio::test]
+async fn a_request_that_quotes_its_key_is_sent_anew_with_the_new_one() {
+    let quotes = node(|_: String, ctx: Ctx| async move {
+        let request = (ctx.state::<Tally>()?.count, ctx.idempotency_key());
+        ctx.effect(Effect::Once, request, |(_, quoted), key| async move {
+            Ok((quoted == key).to_string())
+        })
+        .await
+    });
+    let run = stored(then_ask(quotes));
+    let seen = run.wait("").await;
+    let conflict =
+        waiting(run.resume(answer(&seen[0], true).patch_state(json!({ "count": 5 }))).await);
+    assert_eq!(run.finish(answer(&conflict[0], json!({ "action": "send" }))).await, "true 5 ");
+}
+
+/// A DAG whose `end` is ready while a side path's effect is in flight. That ends in `result`.
+fn side_effect(result: Result<Json>, log: &Log) -> Stored<Json, Json> {
+    let sent = Latch::new();
+    let quick = Latch::new().node(&sent);
+    let side = node(move |_: Json| {
+        sent.open();
+        let result = result.clone();
+        async {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            result
+        }
+    });
+    let nodes = [("side", side.effect(Effect::Once)), ("quick", quick)];
+    Stored::of(&drawn_with(Mode::Dag, "start>side side>never start>quick quick>end", log, nodes))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dag_sees_a_side_paths_effect_through_before_it_ends() {
+    let log = Log::default();
+    assert_eq!(
+        side_effect(Ok(json!(0)), &log).call().invoke(json!(7)).await.unwrap().completed().unwrap(),
+        7
+    );
+    assert_eq!(
+        failure(side_effect(Err(Error::msg("400").definite()), &log).call().invoke(json!(7)).await)
+            .node(),
+        Some("side")
+    );
+
+    let run = side_effect(Err(Error::msg("lost")), &log);
+    let asked = run.wait(json!(7)).await;
+    assert_eq!(waiting(run.resume(Resume::new()).await)[0].id, asked[0].id);
+    assert_eq!(run.finish(answer(&asked[0], json!({ "action": "supply", "result": 0 }))).await, 7);
+    assert!(log.lines().is_empty());
+}

@@ -64,3 +64,18 @@ async fn a_question_and_an_effect_that_must_not_repeat_bypass_it() {
         .unwrap();
     assert!(output.ends_with(r#""in_doubt":true}"#), "{output}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_says_whether_an_effect_inside_has_or_may_have_happened() {
+    let fails = || try_map(|_: String, _| Err::<String, _>(Error::msg("no")));
+    let hangs =
+        node(|_: String| std::future::pending::<Result<String>>()).effect(Effect::Idempotent);
+    let paid_first = node(row([("pay", tag("").effect(Effect::Once)), ("then", fails())]));
+    for risky in [paid_first, node(only(hangs)).timeout(std::time::Duration::from_secs(1))] {
+        let graph = guarded(risky);
+        let recorded = Stored::of(&graph).call().invoke(String::new()).await.unwrap().completed();
+        for output in [recorded, graph.compile().unwrap().invoke(String::new()).await] {
+            assert!(output.unwrap().ends_with(r#""in_doubt":true}"#));
+        }
+    }
+}

@@ -296,3 +296,31 @@ async fn in_a_dag_other_paths_go_on_past_a_question() {
     assert_eq!(log.lines(), ["a", "b"]);
     assert_eq!(run.finish(answer(&asked[0], "x")).await, json!({ "asks": "x", "b": { "a": "" } }));
 }
+
+#[tokio::test]
+async fn another_chain_of_the_same_length_cannot_resume_a_run() {
+    async fn approve(cents: u32, ctx: Ctx) -> Result<u32> {
+        ctx.ask::<bool>("Pay?").map(|_| cents)
+    }
+    async fn pay(cents: u32) -> Result<u32> {
+        Ok(cents)
+    }
+    let run = Stored::new(Chain::new("refund").then(approve).then(pay).compile().unwrap());
+    run.wait(900u32).await;
+    for other in
+        [Chain::new("refund").then(pay).then(approve), Chain::new("payout").then(approve).then(pay)]
+    {
+        let call = other.compile().unwrap().call().record(run.store.clone(), "run");
+        assert_eq!(failure(call.resume(Resume::new()).await).kind(), ErrorKind::Refused);
+    }
+}
+
+#[tokio::test]
+async fn a_float_that_json_would_turn_into_null_is_not_stored() {
+    let flow = Chain::new("ratio").then(map(|n: f64| vec![None, Some(1.0 / n)])).compile().unwrap();
+    assert_has(failure(Stored::new(flow.clone()).call().invoke(0.0).await), "it holds inf");
+    assert_eq!(
+        Stored::new(flow).call().invoke(2.0).await.unwrap().completed().unwrap(),
+        [None, Some(0.5)]
+    );
+}

@@ -175,3 +175,13 @@ async fn a_fan_in_node_learns_each_chunks_source_and_each_sources_end() {
     assert_eq!(flow.stream(json!("xy")).concat().await.unwrap(), expected);
     assert_eq!(flow.invoke(json!("xy")).await.unwrap(), expected);
 }
+
+#[tokio::test]
+async fn running_out_of_work_names_a_join_that_is_still_waiting() {
+    let graph =
+        drawn_with(Mode::Pregel, "start>a a>j lost>j j>end", &Log::default(), [("j", join())]);
+    assert_has(
+        failure(graph.compile().unwrap().invoke(json!(0)).await),
+        "the join `j` is still waiting for `lost`",
+    );
+}

@@ -8,7 +8,7 @@ use minijinja::machinery::Span;
 use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, Expr, Spanned};
 use superstep_core::schema::did_you_mean;
 
-use super::environment::{COMPARE, DEFINED, ENVIRONMENT, FORMAT_ARGUMENT};
+use super::environment::{ALL_HAVE, COMPARE, DEFINED, ENVIRONMENT, FORMAT_ARGUMENT, NOT_NULL};
 use super::{Reads, SyntaxError};
 
 /// Keeps the recursion here and in minijinja's compiler far from the end of the stack.
@@ -224,6 +224,13 @@ impl<'s> Lowering<'s> {
         if TEXT_FILTERS.contains(&name) {
             expr = expr.map(|operand| through("string", operand));
         }
+        if matches!(name, "int" | "float") && it.args.is_empty() {
+            expr = expr.map(|operand| through(NOT_NULL, operand));
+        }
+        if let Some(attribute) = required_attribute(it) {
+            let attribute = vec![CallArg::Pos(self.defined(attribute)?)];
+            expr = expr.map(|list| filter(ALL_HAVE, list, attribute, span));
+        }
         let wrap = match name {
             "format" => Some(FORMAT_ARGUMENT),
             "replace" if it.args.len() == 2 => Some("string"),
@@ -258,6 +265,20 @@ impl<'s> Lowering<'s> {
         }
         let (expr, args) = (self.expr(&it.expr)?, self.args(&it.args, None)?);
         Ok(node!(Expr::Call, span, Call { expr, args }))
+    }
+}
+
+/// The attribute by which a filter picks items, which the stock filter would let them lack.
+fn required_attribute<'a, 's>(it: &'a ast::Filter<'s>) -> Option<&'a Expr<'s>> {
+    let tests_presence = |test: &Expr<'_>| matches!(test, Expr::Const(name) if matches!(name.value.as_str(), Some("defined" | "undefined" | "none")));
+    match (it.name, it.args.as_slice()) {
+        ("selectattr" | "rejectattr", [_, CallArg::Pos(test), ..]) if tests_presence(test) => None,
+        ("selectattr" | "rejectattr", [CallArg::Pos(attribute), ..]) => Some(attribute),
+        ("unique", args) => args.iter().find_map(|arg| match arg {
+            CallArg::Kwarg("attribute", attribute) => Some(attribute),
+            _ => None,
+        }),
+        _ => None,
     }
 }
 
