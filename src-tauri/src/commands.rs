@@ -9,8 +9,8 @@ use superstep_studio::{
 use tauri::ipc::{Channel, IpcResponse};
 use tauri_plugin_dialog::DialogExt;
 
-type Studio<'a> = tauri::State<'a, superstep_studio::Studio>;
-type Reply<T> = Result<T, Failure>;
+pub(crate) type Studio<'a> = tauri::State<'a, superstep_studio::Studio>;
+pub(crate) type Reply<T> = Result<T, Failure>;
 
 fn deliver<T: IpcResponse>(channel: &Channel<T>, message: T) {
     if let Err(error) = channel.send(message) {
@@ -61,13 +61,6 @@ pub(crate) async fn open_workspace(studio: Studio<'_>, folder: String) -> Reply<
 #[specta::specta]
 pub(crate) async fn open_examples(studio: Studio<'_>) -> Reply<WorkspaceView> {
     studio.open_examples()
-}
-
-/// Empties a seeded database and runs its seed script again.
-#[tauri::command]
-#[specta::specta]
-pub(crate) async fn reset_database(studio: Studio<'_>, name: String) -> Reply<()> {
-    studio.reset_database(&name).await
 }
 
 /// Opens a graph in the editor.

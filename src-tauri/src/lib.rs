@@ -1,6 +1,7 @@
 //! The Superstep window: Tauri commands over [`superstep_studio::Studio`], and nothing else.
 
 mod commands;
+mod connections;
 
 use std::path::PathBuf;
 
@@ -17,7 +18,18 @@ pub fn bridge() -> Builder<Wry> {
             commands::open_workspace,
             commands::open_examples,
             commands::pick_folder,
-            commands::reset_database,
+            connections::connection_sorts,
+            connections::check_keychain,
+            connections::store_key,
+            connections::save_connection,
+            connections::remove_connection,
+            connections::test_connection,
+            connections::list_models,
+            connections::list_tools,
+            connections::reset_database,
+            connections::agree,
+            connections::agreed,
+            connections::withdraw_agreement,
             commands::node_kinds,
             commands::open_graph,
             commands::create_graph,

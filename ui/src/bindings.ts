@@ -15,8 +15,30 @@ export const commands = {
 	openExamples: () => __TAURI_INVOKE<WorkspaceView>("open_examples"),
 	/**  Asks for a folder with the system's dialog; null if the user cancels. */
 	pickFolder: (title: string) => __TAURI_INVOKE<string | null>("pick_folder", { title }),
+	/**  The sorts of connection that can be added. */
+	connectionSorts: () => __TAURI_INVOKE<ConnectionSort[]>("connection_sorts"),
+	/**  Fails, with the reason, if there is no keychain. */
+	checkKeychain: () => __TAURI_INVOKE<null>("check_keychain"),
+	/**  Puts a key in the system's keychain. */
+	storeKey: (name: string, value: string) => __TAURI_INVOKE<null>("store_key", { name, value }),
+	/**  Writes one entry of `superstep.json`. */
+	saveConnection: (draft: ConnectionDraft, isNew: boolean) => __TAURI_INVOKE<null>("save_connection", { draft, isNew }),
+	/**  Takes one entry out of `superstep.json`. */
+	removeConnection: (section: Section, name: string) => __TAURI_INVOKE<null>("remove_connection", { section, name }),
+	/**  Tries a connection, and says in one line what answered. */
+	testConnection: (draft: ConnectionDraft) => __TAURI_INVOKE<string>("test_connection", { draft }),
+	/**  The models that a connection's server offers. */
+	listModels: (draft: ConnectionDraft) => __TAURI_INVOKE<string[]>("list_models", { draft }),
+	/**  The tools of an MCP server. */
+	listTools: (name: string) => __TAURI_INVOKE<ServedTool[]>("list_tools", { name }),
 	/**  Empties a seeded database and runs its seed script again. */
 	resetDatabase: (name: string) => __TAURI_INVOKE<null>("reset_database", { name }),
+	/**  Records the user's agreement to the `consent` of a failure. */
+	agree: (shown: Consent) => __TAURI_INVOKE<null>("agree", { shown }),
+	/**  All that the user has allowed this workspace to reach. */
+	agreed: () => __TAURI_INVOKE<Access[]>("agreed"),
+	/**  Takes back all that the user has allowed this workspace. */
+	withdrawAgreement: () => __TAURI_INVOKE<null>("withdraw_agreement"),
 	/**  The kinds of node that can be added. */
 	nodeKinds: () => __TAURI_INVOKE<Kind[]>("node_kinds"),
 	/**  Opens a graph in the editor. */
@@ -60,6 +82,37 @@ export const commands = {
 };
 
 /* Types */
+/**  One way of reaching outside a workspace. An agreement is to exactly these values. */
+export type Access = 
+/**  Starts a program. */
+{ type: "command"; 
+/**  Its command line, with the variables that are set for it. */
+command: string; 
+/**  Where it starts. */
+folder: string } | 
+/**  Hands a secret over. */
+{ type: "secret"; 
+/**  Where the secret is kept, such as `env OPENAI_API_KEY`. */
+secret: string; 
+/**  The host or the command that gets it. */
+destination: string } | 
+/**  Sends requests to a host. */
+{ type: "host"; 
+/**  Its scheme, name and port. */
+host: string } | 
+/**  Sends requests to a host that is only known during a run. */
+{ type: "any_host"; 
+/**  The URL's template. */
+url: string } | 
+/**  Reads or writes a file elsewhere. */
+{ type: "file"; 
+/**  Its full path, with links followed. */
+path: string } | 
+/**  Uses the connections and files of another folder. */
+{ type: "folder"; 
+/**  Its full path. */
+path: string };
+
 /**  A person's answer to an interrupt. */
 export type Answer = {
 	/**  The interrupt's id. */
@@ -88,6 +141,30 @@ export type Case = {
 	to: string,
 };
 
+/**  A connection as it is in its form, saved or not. */
+export type ConnectionDraft = {
+	/**  Where it goes in `superstep.json`. */
+	section: Section,
+	/**  Its name. */
+	name: string,
+	/**  Its entry. */
+	settings: JsonText,
+};
+
+/**  A sort of connection that can be added. */
+export type ConnectionSort = {
+	/**  Names it. */
+	id: string,
+	/**  Where its connections go. */
+	section: Section,
+	/**  What people call it. */
+	label: string,
+	/**  The JSON Schema of an entry. */
+	schema: JsonText,
+	/**  A new entry. */
+	template: JsonText,
+};
+
 /**  A named connection. It holds no secret. */
 export type ConnectionView = {
 	/**  Where it is in `superstep.json`. */
@@ -100,6 +177,20 @@ export type ConnectionView = {
 	scripted: boolean,
 	/**  Whether it is a database that can be reset to its seed. */
 	seeded: boolean,
+	/**  The id of the form that edits it. */
+	form: string,
+	/**  Its entry as written, where a secret is only a reference. */
+	settings: JsonText,
+};
+
+/**  All that a request would reach, for the user to agree to. */
+export type Consent = {
+	/**  The workspace that the agreement is for. */
+	folder: string,
+	/**  What the user has yet to agree to. */
+	new: Access[],
+	/**  What they have agreed to before. */
+	known: Access[],
 };
 
 /**  The two ends of an edge or of a branch arm. */
@@ -131,6 +222,10 @@ export type Edit =
 { type: "connect"; from: string; to: string } | 
 /**  Removes the edge between two nodes or, if there is none, the branch arms between them. */
 { type: "disconnect"; from: string; to: string } | 
+/**  Adds an edge that is taken when `from` fails. */
+{ type: "connect_error"; from: string; to: string } | 
+/**  Removes such an edge. */
+{ type: "disconnect_error"; from: string; to: string } | 
 /**  Sets what an edge carries. */
 { type: "configure_edge"; from: string; to: string; only: Only | null; map: Mapping[] } | 
 /**
@@ -199,6 +294,8 @@ export type Failure = {
 	message: string,
 	/**  The graph's errors, when that is the reason. */
 	problems: Problem[],
+	/**  What the user must agree to first, when that is the reason. */
+	consent: Consent | null,
 };
 
 /**  A group of node kinds. */
@@ -222,6 +319,8 @@ export type GraphEntry = {
 	name: string,
 	/**  Whether it has unsaved edits. */
 	dirty: boolean,
+	/**  Whether it belongs to a subfolder that is a workspace of its own. */
+	elsewhere: boolean,
 };
 
 /**  An open graph, with everything that the canvas and the inspector show. */
@@ -263,6 +362,8 @@ export type InterruptView = {
 	id: string,
 	/**  The path of the node that it concerns. */
 	node: string,
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
 	/**  What it needs. */
 	kind: InterruptKind,
 	/**  What to tell or ask the person. */
@@ -382,6 +483,8 @@ export type Outline = {
 	nodes: OutlineNode[],
 	/**  The edges. */
 	edges: OutlineEdge[],
+	/**  The edges that are taken when their source fails. They are not in `edges`. */
+	error_edges: EdgeEnds[],
 	/**  The branches. */
 	branches: Branch[],
 };
@@ -491,6 +594,8 @@ export type Route = {
 	from: string,
 	/**  A node, or `end`. */
 	to: string,
+	/**  Whether it is an error edge. */
+	on_error: boolean,
 };
 
 /**  Why a run failed. */
@@ -580,7 +685,7 @@ export type Sample = {
 
 /**  A section of `superstep.json`. */
 export type Section = 
-/**  Chat models. */
+/**  Chat models and embedders. */
 "models" | 
 /**  HTTP services. */
 "http" | 
@@ -588,6 +693,14 @@ export type Section =
 "databases" | 
 /**  MCP servers. */
 "mcp";
+
+/**  A tool that an MCP server offers. */
+export type ServedTool = {
+	/**  Its name. */
+	name: string,
+	/**  What the server says it does. */
+	description: string,
+};
 
 /**  A field of the graph itself. */
 export type Setting = "name" | "description" | "mode" | "max_steps" | "input" | "output" | "state" | "interrupt_before" | "interrupt_after";
@@ -613,6 +726,8 @@ export type Span = {
 	implementation: string,
 	/**  The path of its node; empty for the root graph. */
 	path: string,
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
 	/**  For a node, the id of its step, once that has settled. */
 	step: number | null,
 	/**  Where it stands. */
@@ -652,6 +767,8 @@ export type SpanStatus =
 "waiting" | 
 /**  It gave an error. */
 "failed" | 
+/**  It gave an error, which went down its error edges. */
+"handled" | 
 /**  It was abandoned, or its process died. */
 "stopped";
 
@@ -661,6 +778,8 @@ export type Step = {
 	id: number,
 	/**  The node path of its graph; empty for the root. */
 	graph: string,
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
 	/**  Its place in that graph; 0 is the routing from `start`. */
 	number: number,
 	/**  When it settled, in milliseconds since the epoch. */
@@ -693,7 +812,7 @@ export type Tokens = {
 
 /**  A graph that a node runs. */
 export type UsedGraph = {
-	/**  The tool that runs it; none for a subgraph node. */
+	/**  The tool that runs it; none for a `subgraph` or `each` node. */
 	tool: string | null,
 	/**  Its file, as the bundle names it. */
 	file: string,

@@ -119,6 +119,9 @@ pub(crate) struct Driving {
     /// Pause at the next superstep: `resume` runs one, `run` stops before the first
     #[arg(long)]
     pub step: bool,
+    /// Allow the root graph this many supersteps in all, instead of its own `max_steps`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_steps: Option<u32>,
     /// Wait for whole replies instead of streaming them
     #[arg(long)]
     pub no_stream: bool,

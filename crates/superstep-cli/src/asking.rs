@@ -9,8 +9,9 @@ use superstep_core::{Interrupt, Json};
 use superstep_studio::{InterruptKind, InterruptView, JsonText, Runs};
 use tokio::sync::oneshot;
 
+use crate::live::place;
 use crate::stored::search;
-use crate::terminal::{ATTENTION, BAD, FAINT, PLAIN, STRONG, Text, pretty};
+use crate::terminal::{ATTENTION, BAD, FAINT, PLAIN, STRONG, Text, asked_to_stop, pretty};
 
 /// The fields of an interrupt's `info` that its question and its suggested answers already cover.
 const COVERED: [&str; 4] = ["question", "schema", "default", "tool"];
@@ -65,7 +66,8 @@ fn present(interrupt: &InterruptView) {
     if interrupt.kind == InterruptKind::Pause {
         return Text::of(ATTENTION, format_args!("\n{}", interrupt.question)).print();
     }
-    Text::of(ATTENTION, format_args!("\nWaiting at {}", interrupt.node)).print();
+    Text::of(ATTENTION, format_args!("\nWaiting at {}", place(&interrupt.node, &interrupt.items)))
+        .print();
     Text::of(STRONG, &interrupt.question).print();
     let info = interrupt.info.parse().unwrap_or_default();
     let details = info.as_object().into_iter().flatten();
@@ -79,18 +81,34 @@ fn present(interrupt: &InterruptView) {
 fn suggestions(interrupt: &InterruptView) -> Vec<String> {
     let schema = interrupt.schema.as_ref().and_then(|it| Schema::new(it.parse().ok()?).ok());
     let schema = schema.unwrap_or_default();
-    let actions = ["approve", "reject", "reuse", "send"].map(|action| json!({ "action": action }));
-    let mut candidates = [json!(true), json!(false)].into_iter().chain(actions).collect::<Vec<_>>();
-    candidates.retain(|answer| !schema.is_any() && schema.accept(answer.clone()).is_ok());
-    let mut answers: Vec<String> = candidates.iter().map(Json::to_string).collect();
-    if interrupt.kind == InterruptKind::Effect && answers.len() == 1 {
-        answers.push(r#"{"action":"supply","result":<JSON>}"#.to_owned());
-    }
+    let choices = schema.json()["oneOf"].as_array().into_iter().flatten();
+    let mut answers: Vec<String> = choices.map(decision).collect::<Option<_>>().unwrap_or_default();
+    let accepts = |answer: &bool| !schema.is_any() && schema.accept(json!(answer)).is_ok();
+    answers.extend([true, false].iter().filter(|it| accepts(it)).map(bool::to_string));
     if answers.is_empty() {
         answers.extend(interrupt.default.iter().map(|JsonText(default)| default.clone()));
         answers.push(format!("<{} as JSON>", schema));
     }
     answers
+}
+
+/// An outline of `{"action": …}` with the fields that this action needs, if `choice` is one.
+fn decision(choice: &Json) -> Option<String> {
+    let action = choice["properties"]["action"].get("const")?;
+    let needed = choice["required"].as_array()?.iter().filter_map(Json::as_str);
+    let fields = needed
+        .filter(|name| *name != "action")
+        .map(|name| format!(",{}:{}", json!(name), outline(&choice["properties"][name])));
+    Some(format!(r#"{{"action":{action}{}}}"#, fields.collect::<String>()))
+}
+
+fn outline(schema: &Json) -> String {
+    let Some(properties) = schema["properties"].as_object() else {
+        return format!("<{}>", schema["type"].as_str().unwrap_or("JSON"));
+    };
+    let fields =
+        properties.iter().map(|(name, inner)| format!("{}:{}", json!(name), outline(inner)));
+    format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
 }
 
 /// Asks each question at the prompt. An empty line, the end of input or Ctrl-C asks no more.
@@ -140,6 +158,6 @@ async fn read_line() -> Option<String> {
     std::thread::spawn(|| sender.send(std::io::stdin().lines().next()));
     tokio::select! {
         line = line => line.ok()??.ok(),
-        Ok(()) = tokio::signal::ctrl_c() => None,
+        Ok(()) = asked_to_stop() => None,
     }
 }

@@ -70,10 +70,12 @@ impl Narrator {
             }
             Text::of(PLAIN, text).print_part();
         }
-        if let Some(span) = news.ended {
+        if let Some(mut span) = news.ended {
+            // The line for its failure has just given the error.
+            span.error.take_if(|_| span.status == SpanStatus::Handled);
             self.end_text();
             match span.kind {
-                SpanKind::Node => span_line("", &span.path, &span).print(),
+                SpanKind::Node => span_line("", &place(&span.path, &span.items), &span).print(),
                 _ => span_line("  ", &span.name, &span).print(),
             }
         }
@@ -86,11 +88,17 @@ impl Narrator {
     }
 }
 
+/// A node's path, with the items of `each` nodes that it is working on.
+pub(crate) fn place(path: &str, items: &[u32]) -> String {
+    items.iter().fold(path.to_owned(), |place, item| format!("{place} [item {item}]"))
+}
+
 /// One line for a span: how it stands, what it is, how long it took, and what it gave.
 pub(crate) fn span_line(indent: &str, name: &str, span: &Span) -> Text {
     let (style, mark) = match span.status {
         SpanStatus::Done => (GOOD, "✓"),
         SpanStatus::Failed => (BAD, "✗"),
+        SpanStatus::Handled => (ATTENTION, "↪"),
         SpanStatus::Waiting => (ATTENTION, "?"),
         SpanStatus::Running => (ATTENTION, "…"),
         SpanStatus::Stopped => (ATTENTION, "■"),
@@ -106,6 +114,8 @@ pub(crate) fn span_line(indent: &str, name: &str, span: &Span) -> Text {
         let tokens =
             span.usage.map(|it| format!("{} in, {} out", it.input_tokens, it.output_tokens));
         details.extend(tokens);
+    } else if span.status == SpanStatus::Handled {
+        details.push("failed, and took its error edge".to_owned());
     } else {
         details.extend(span.output.as_ref().map(|output| shorten(&output.preview)));
     }

@@ -4,17 +4,18 @@ use std::io::{IsTerminal, stdin, stdout};
 use std::path::Path;
 use std::time::Duration;
 
-use superstep_core::{Interrupt, Json};
+use superstep_core::{ErrorKind, Interrupt, Json};
 use superstep_graph::{Control, Report, new_run_id};
 use superstep_studio::{
     Continuation, Driver, Failure, GraphSource, Home, Pace, Runs, Start, parse_json, read_text,
 };
-use tokio::signal::ctrl_c;
 use tokio::sync::mpsc;
 
 use crate::arguments::{Driving, Resume, Run};
 use crate::asking::{ResumeCommand, ask, explain};
-use crate::terminal::{ATTENTION, BAD, FAINT, GOOD, PLAIN, Text, pretty, print_json};
+use crate::terminal::{
+    ATTENTION, BAD, FAINT, GOOD, PLAIN, Text, asked_to_stop, pretty, print_json,
+};
 use crate::{Exit, Format, live, stored};
 
 /// How one start or resume ended, and what the run then waits for.
@@ -93,8 +94,14 @@ impl Session<'_> {
         // On its own thread, so that a slow terminal or pipe never holds the run up.
         let printer = tokio::task::spawn_blocking(move || live::print(happenings, format));
         let pace = if self.driving.step { Pace::StepOver } else { Pace::Run };
-        let driver =
-            Driver { pace, streaming: !self.driving.no_stream, control: control.clone(), watcher };
+        let driver = Driver {
+            pace,
+            streaming: !self.driving.no_stream,
+            max_steps: self.driving.max_steps,
+            control: control.clone(),
+            watcher,
+            gate: None,
+        };
         let report = tokio::select! {
             biased;
             never = pause_on_ctrl_c(&control) => match never {},
@@ -135,7 +142,11 @@ impl Session<'_> {
             Report::Failed { run_id, error } => {
                 Text::of(BAD, format_args!("\nFailed: {error}")).report();
                 let command = ResumeCommand::new(run_id, self.runs).await;
-                Text::of(FAINT, "To try again from there: ").and(PLAIN, command).report();
+                let more =
+                    if error.kind() == ErrorKind::MaxSteps { " --max-steps <N>" } else { "" };
+                Text::of(FAINT, "To try again from there: ")
+                    .and(PLAIN, format_args!("{command}{more}"))
+                    .report();
             }
             Report::Interrupted { run_id, .. } => {
                 let command = ResumeCommand::new(run_id, self.runs).await;
@@ -149,11 +160,11 @@ impl Session<'_> {
 
 /// The first Ctrl-C waits for effects in flight. The second does not, and leaves them unknown.
 async fn pause_on_ctrl_c(control: &Control) -> std::convert::Infallible {
-    if ctrl_c().await.is_ok() {
+    if asked_to_stop().await.is_ok() {
         control.pause_within(Duration::ZERO);
         Text::of(ATTENTION, "\nPausing once nothing is being sent. Ctrl-C again stops at once.")
             .report();
-        if ctrl_c().await.is_ok() {
+        if asked_to_stop().await.is_ok() {
             control.cancel();
         }
     }

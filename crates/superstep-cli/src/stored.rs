@@ -13,7 +13,7 @@ use superstep_studio::{
 
 use crate::arguments::{Database, Stored};
 use crate::asking::{ResumeCommand, explain};
-use crate::live::span_line;
+use crate::live::{place, span_line};
 use crate::terminal::{
     ATTENTION, BAD, FAINT, GOOD, PLAIN, STRONG, Text, pretty, print_json, shorten,
 };
@@ -85,7 +85,8 @@ pub(crate) async fn trace(stored: &Stored, values: bool, format: Format) -> Resu
             continue;
         }
         let indent = "  ".repeat(depth);
-        span_line(&indent, &span.name, span).print();
+        let outer = span.parent.map_or(0, |parent| timeline.spans()[parent as usize].items.len());
+        span_line(&indent, &place(&span.name, &span.items[outer..]), span).print();
         for (name, payload) in ends.into_iter().filter(|(_, payload)| values && payload.is_some()) {
             Text::of(FAINT, format_args!("{indent}    {name}: "))
                 .and(PLAIN, whole(payload, &timeline))
@@ -206,7 +207,10 @@ fn describe(timeline: &Timeline, state: &Json, resume: &ResumeCommand) {
 }
 
 fn step_line(step: &Step) -> String {
-    let routes = step.routes.iter().map(|route| format!("{} → {}", route.from, route.to));
+    let routes = step.routes.iter().map(|route| {
+        let why = if route.on_error { " on error" } else { "" };
+        format!("{} → {}{why}", route.from, route.to)
+    });
     let dead_ends = step.nodes.iter().filter(|node| step.routes.iter().all(|it| it.from != **node));
     let moves = routes.chain(dead_ends.cloned()).collect::<Vec<_>>().join(", ");
     match step.changed.join(", ") {

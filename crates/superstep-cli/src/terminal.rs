@@ -101,3 +101,18 @@ impl Display for Elapsed {
         }
     }
 }
+
+/// Waits for Ctrl-C, or for the SIGTERM with which a supervisor ends a process.
+#[cfg(unix)]
+pub(crate) async fn asked_to_stop() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        pressed = tokio::signal::ctrl_c() => pressed,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+pub(crate) use tokio::signal::ctrl_c as asked_to_stop;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use superstep_core::Json;
+use superstep_file::Document;
 
 use crate::Failure;
 
@@ -37,8 +38,13 @@ fn replace(path: &Path, text: &[u8]) -> io::Result<()> {
 
 /// Reads JSON that a person typed or saved. `what` names it in a failure.
 pub fn parse_json(text: &str, what: impl fmt::Display) -> Result<Json, Failure> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| Failure::new(format!("{what} is not valid JSON: {error}")))
+    let text = text.trim_start_matches('\u{feff}');
+    let json = serde_json::from_str(text)
+        .map_err(|error| Failure::new(format!("{what} is not valid JSON: {error}")))?;
+    // serde keeps the last of a repeated key. The reader of graph files refuses it, in any object.
+    Document::parse("", &format!(r#"{{"value": {text}}}"#))
+        .map_err(|problem| Failure::new(format!("{what}: {}", problem.message)))?;
+    Ok(json)
 }
 
 /// The full path of a file or folder that exists.

@@ -7,6 +7,8 @@ use superstep_connect::ConfigError;
 use superstep_export::ExportError;
 use superstep_file::{EditError, Invalid, Problem};
 
+use crate::Consent;
+
 /// Why a request was turned down. Nothing stored has changed.
 #[derive(Clone, Debug, Serialize, Type, thiserror::Error)]
 #[error("{message}")]
@@ -15,12 +17,14 @@ pub struct Failure {
     pub message: String,
     /// The graph's errors, when that is the reason.
     pub problems: Vec<Problem>,
+    /// What the user must agree to first, when that is the reason.
+    pub consent: Option<Box<Consent>>,
 }
 
 impl Failure {
     /// A failure from its message.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), problems: Vec::new() }
+        Self { message: message.to_string(), problems: Vec::new(), consent: None }
     }
 
     /// A failure that concerns a file or folder.
@@ -31,19 +35,19 @@ impl Failure {
 
 impl From<Invalid> for Failure {
     fn from(invalid: Invalid) -> Self {
-        Self { message: invalid.to_string(), problems: invalid.problems }
+        Self { message: invalid.to_string(), problems: invalid.problems, consent: None }
     }
 }
 
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
-        Self { message: problem.to_string(), problems: vec![problem] }
+        Self { message: problem.to_string(), problems: vec![problem], consent: None }
     }
 }
 
 impl From<ExportError> for Failure {
     fn from(error: ExportError) -> Self {
-        Self { message: error.to_string(), problems: error.problems().to_vec() }
+        Self { message: error.to_string(), problems: error.problems().to_vec(), consent: None }
     }
 }
 

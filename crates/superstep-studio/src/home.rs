@@ -1,15 +1,18 @@
-//! The user's data folder: their copy of the examples, and the workspaces they have used.
+//! The user's data folder: their copy of the examples, the workspaces they have used, and what
+//! they have allowed each to reach.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use rust_embed::Embed;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
 use crate::disk::write_atomically;
+use crate::{Access, Failure};
 
 const RECENT_LIMIT: usize = 20;
+const AGREEMENTS: &str = "trust.json";
 
 #[derive(Embed)]
 #[folder = "../../graphs"]
@@ -67,6 +70,28 @@ impl Home {
             }
         }
         Ok(folder)
+    }
+
+    pub(crate) fn agreed(&self, workspace: &str) -> BTreeSet<Access> {
+        self.agreements().remove(workspace).unwrap_or_default()
+    }
+
+    pub(crate) fn set_agreed(
+        &self,
+        workspace: &str,
+        agreed: BTreeSet<Access>,
+    ) -> Result<(), Failure> {
+        let mut all = self.agreements();
+        all.insert(workspace.to_owned(), agreed);
+        all.retain(|_, agreed| !agreed.is_empty());
+        let text = serde_json::to_vec_pretty(&all).map_err(Failure::new)?;
+        write_atomically(&self.0.join(AGREEMENTS), &text)
+    }
+
+    /// A file that cannot be read agrees to nothing.
+    fn agreements(&self) -> BTreeMap<String, BTreeSet<Access>> {
+        let stored = fs::read(self.0.join(AGREEMENTS)).unwrap_or_default();
+        serde_json::from_slice(&stored).unwrap_or_default()
     }
 
     fn history_file(&self) -> PathBuf {

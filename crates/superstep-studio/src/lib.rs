@@ -9,6 +9,7 @@ mod home;
 mod logging;
 mod runs;
 mod source;
+mod trust;
 mod window;
 mod workspace;
 
@@ -24,7 +25,9 @@ pub use runs::{
 pub use source::{GraphSource, Reformatted};
 pub use superstep_export::ExportedFile;
 pub use superstep_file::{Edit, JsonText, Kind, Outline, Problem, kinds};
+pub use trust::{Access, Consent, Gate};
 pub use window::{
-    Answer, ConnectionView, GraphEntry, GraphView, Keep, Notice, Section, Studio, WorkspaceView,
+    Answer, ConnectionDraft, ConnectionSort, ConnectionView, GraphEntry, GraphView, Keep, Notice,
+    Section, ServedTool, Studio, WorkspaceView, check_keychain, connection_sorts, store_key,
 };
 pub use workspace::Workspace;

@@ -1,5 +1,6 @@
 //! What the window can do. Each method of [`Studio`] is one of its commands.
 
+mod connections;
 mod debugger;
 mod draft;
 mod editor;
@@ -17,10 +18,14 @@ use specta::Type;
 use superstep_export::ExportedFile;
 use superstep_file::{Edit, JsonText, Outline};
 
+pub use self::connections::{
+    ConnectionDraft, ConnectionSort, ConnectionView, Section, ServedTool, check_keychain,
+    connection_sorts, store_key,
+};
 use self::draft::Draft;
 pub use self::draft::Keep;
 pub use self::editor::{GraphEntry, GraphView};
-pub use self::session::{ConnectionView, Notice, Section, WorkspaceView};
+pub use self::session::{Notice, WorkspaceView};
 use self::session::{Notifier, Session};
 use crate::disk::parse_json;
 use crate::{Continuation, Failure, GraphSource, Home, Pace, RunSummary, RunUpdate, Runs, Start};
@@ -83,11 +88,6 @@ impl Studio {
     /// Opens the user's own copy of the examples.
     pub fn open_examples(&self) -> Reply<WorkspaceView> {
         self.open_workspace(&self.home.examples()?)
-    }
-
-    /// Empties a seeded database and runs its seed script again.
-    pub async fn reset_database(&self, name: &str) -> Reply<()> {
-        self.session()?.workspace.reset_database(name).await
     }
 
     fn session(&self) -> Reply<Arc<Session>> {
@@ -176,6 +176,12 @@ impl Studio {
         pace: Pace,
     ) -> Reply<String> {
         let source = self.source(file)?;
+        // The command line keeps this graph's runs there, and both must see the same ones.
+        if let Some(inner) = source.workspace().inner_workspace(file) {
+            let advice =
+                format!("this belongs to the workspace {}; open that to run it", inner.display());
+            return Err(source.failure(advice));
+        }
         let id = superstep_graph::new_run_id();
         let start =
             Start { id: id.clone(), input: parse_json(&input.0, "the input")?, breakpoints };

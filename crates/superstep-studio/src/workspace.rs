@@ -2,14 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use superstep_connect::Connections;
+use superstep_connect::{CONNECTIONS_FILE as SETTINGS, Connections};
 use superstep_file::GRAPH_SUFFIX;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Failure;
 use crate::disk::{resolve, write_atomically};
 
-const SETTINGS: &str = "superstep.json";
 const PRIVATE_FOLDER: &str = ".superstep";
 const RUNS: &str = "runs.db";
 /// Keeps opening a home folder by mistake from walking all of it.
@@ -83,6 +82,12 @@ impl Workspace {
 
     pub(crate) fn settings_above(&self, file: &str) -> Option<PathBuf> {
         nearest_settings(self.folder.join(file).parent()?)
+    }
+
+    /// The subfolder with its own `superstep.json` that a graph is in, if there is one.
+    pub(crate) fn inner_workspace(&self, file: &str) -> Option<PathBuf> {
+        let folder = self.settings_above(file)?.parent()?.to_owned();
+        (!self.folder.starts_with(&folder)).then_some(folder)
     }
 
     /// Empties a seeded database and runs its seed script again.

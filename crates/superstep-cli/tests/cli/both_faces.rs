@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
-use superstep_studio::{Answer, Home, JsonText, Pace, RunHead, RunStatus, RunUpdate, Studio};
+use superstep_studio::{
+    Access, Answer, Home, JsonText, Pace, RunHead, RunStatus, RunUpdate, Studio,
+};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::sandbox::{Sandbox, WITH_COUPON, chain, discount};
@@ -72,4 +74,23 @@ async fn the_window_notices_that_the_process_of_a_run_has_died() {
     child.wait().unwrap();
     assert!(!running.controllable && !running.resumable);
     assert!(reaches(&mut updates, RunStatus::Crashed).await.resumable);
+}
+
+#[tokio::test]
+async fn the_window_asks_before_it_resumes_a_run_on_another_folder_s_connections() {
+    let (here, elsewhere) = (Sandbox::new(), Sandbox::with(discount()));
+    elsewhere.write("superstep.json", &json!({}));
+    let database = here.path(".superstep/runs.db").display().to_string();
+    elsewhere
+        .json(&["run", "g.graph.json", "--input", WITH_COUPON, "--run-id", "r", "--db", &database])
+        .interrupt();
+
+    let studio = window(&here);
+    let refusal = studio.resume_run("r", &[], None, Pace::Run).await.unwrap_err();
+    let shown = *refusal.consent.unwrap();
+    assert!(
+        matches!(&shown.new[..], [Access::Folder { path }] if path.ends_with("my café") && *path != shown.folder)
+    );
+    studio.agree(shown).unwrap();
+    studio.resume_run("r", &[], None, Pace::Run).await.unwrap();
 }

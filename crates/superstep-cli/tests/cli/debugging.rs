@@ -99,3 +99,15 @@ fn a_failure_names_its_kind_and_node() {
     let endless = looping().json(&["run", "g.graph.json", "--input", "-2"]);
     assert_eq!(endless.error()["kind"], "max_steps");
 }
+
+#[test]
+fn a_run_that_hit_its_step_limit_goes_on_under_a_higher_one() {
+    let pass = json!({ "kind": "passthrough" });
+    let nodes = json!({ "a": pass, "b": pass, "c": pass });
+    let sandbox = Sandbox::with(
+        json!({ "mode": "pregel", "max_steps": 2, "nodes": nodes, "edges": chain(&["a", "b", "c"]) }),
+    );
+    let failed = sandbox.human(&["run", "g.graph.json", "--input", "5", "--run-id", "r"]);
+    assert!(failed.stderr.contains("resume r --max-steps"), "{failed:#?}");
+    assert_eq!(sandbox.json(&["resume", "r", "--max-steps", "9"]).output(), 5);
+}

@@ -88,15 +88,17 @@ fn a_run_that_another_process_is_running_cannot_be_resumed() {
 fn ctrl_c_waits_for_the_post_in_flight_and_leaves_a_resumable_run() {
     use std::io::{BufRead, BufReader};
 
-    let server = Server::start();
-    let (sandbox, mut child, request) = mid_post(&server, json!({}));
-    let interrupt = format!("kill -INT {}", child.id());
-    assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
-    let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(stderr.any(|line| line.unwrap().starts_with("Pausing")));
+    for signal in ["INT", "TERM"] {
+        let server = Server::start();
+        let (sandbox, mut child, request) = mid_post(&server, json!({}));
+        let interrupt = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+        let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(stderr.any(|line| line.unwrap().starts_with("Pausing")));
 
-    request.reply(&json!({ "id": 3 }));
-    assert_eq!(finish(child).interrupt()["reason"], "requested");
-    assert_eq!(sandbox.json(&["resume", "r"]).output(), 3);
-    server.assert_no_more_requests();
+        request.reply(&json!({ "id": 3 }));
+        assert_eq!(finish(child).interrupt()["reason"], "requested");
+        assert_eq!(sandbox.json(&["resume", "r"]).output(), 3);
+        server.assert_no_more_requests();
+    }
 }

@@ -4,6 +4,7 @@ mod both_faces;
 mod debugging;
 mod effects;
 mod files;
+mod kinds;
 mod output;
 mod refund;
 mod refusals;

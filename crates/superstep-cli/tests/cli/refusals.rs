@@ -98,3 +98,10 @@ fn a_file_that_is_not_a_run_database_is_left_alone() {
         assert_eq!(fs::read(sandbox.path(file)).unwrap(), before);
     }
 }
+
+#[test]
+fn a_repeated_key_in_an_input_is_refused() {
+    let input = r#"[{"total": 1, "total": 100}]"#;
+    let ran = Sandbox::with(discount()).json(&["run", "g.graph.json", "--input", input]);
+    ran.assert_refused(&["--input", "`total` is given twice"]);
+}

@@ -13,7 +13,7 @@ use super::listing::latest;
 use super::paths::for_engine;
 use super::pinned::{Note, Pinned};
 use super::{Happening, Runs};
-use crate::{Failure, GraphSource};
+use crate::{Failure, Gate, GraphSource};
 
 /// How far a run goes before it pauses. A new run that is stepping pauses before its first step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Type)]
@@ -35,10 +35,14 @@ pub struct Driver {
     pub pace: Pace,
     /// Whether models stream their replies.
     pub streaming: bool,
+    /// Replaces the root graph's `max_steps`.
+    pub max_steps: Option<u32>,
     /// Pauses or cancels it.
     pub control: Control,
     /// Gets all that it does. The channel closes when it ends.
     pub watcher: UnboundedSender<Happening>,
+    /// Checks what it may reach. With `None`, asking for the run is agreement enough.
+    pub gate: Option<Gate>,
 }
 
 /// What a new run begins with.
@@ -70,7 +74,7 @@ impl Runs {
         start: Start,
         driver: Driver,
     ) -> Result<Report, Failure> {
-        let call = source.bundle.load(&source.connections()?)?.call();
+        let call = load(source, driver.gate.as_ref())?;
         let input = source.bundle.check_input(start.input);
         let input =
             input.map_err(|why| source.failure(format!("the input does not fit: {why}")))?;
@@ -88,7 +92,7 @@ impl Runs {
         with: Continuation,
         driver: Driver,
     ) -> Result<Report, Failure> {
-        let (source, call) = self.reload(id).await?;
+        let (source, call) = self.reload(id, driver.gate.as_ref()).await?;
         let breakpoints = match with.breakpoints {
             Some(replacements) => replacements,
             None => self.breakpoints(id).await?,
@@ -104,19 +108,24 @@ impl Runs {
 
     /// Replaces the root state of a run without continuing it.
     pub async fn edit_state(&self, id: &str, edited: Json) -> Result<(), Failure> {
-        let (source, call) = self.reload(id).await?;
+        // An edit runs no node.
+        let (source, call) = self.reload(id, None).await?;
         let edit = editing_state(&source, move |state| state.clone_from(&edited));
         call.amend(edit).await.map_err(|refusal| source.failure(refusal))
     }
 
-    async fn reload(&self, id: &str) -> Result<(GraphSource, Call<Json, Json>), Failure> {
+    async fn reload(
+        &self,
+        id: &str,
+        gate: Option<&Gate>,
+    ) -> Result<(GraphSource, Call<Json, Json>), Failure> {
         let store = self.holding(id)?;
         let Some(pinned) = Pinned::of(&store.record(id).await?) else {
             let advice = "was started by a program written in Rust; resume it with that program";
             return Err(Failure::new(format!("run `{id}` {advice}")));
         };
         let source = pinned.into_source(&self.file);
-        let call = source.bundle.load(&source.connections()?)?.call().record(store, id);
+        let call = load(&source, gate)?.record(store, id);
         Ok((source, call))
     }
 
@@ -129,6 +138,14 @@ impl Runs {
         let note = latest(&*store, &store.summary(id).await?, note_of).await?;
         Ok(note.unwrap_or_default().breakpoints)
     }
+}
+
+/// Loading opens and sends nothing, so an invalid graph is refused before anyone is asked about it.
+fn load(source: &GraphSource, gate: Option<&Gate>) -> Result<Call<Json, Json>, Failure> {
+    let connections = source.connections()?;
+    let runnable = source.bundle.load(&connections)?;
+    gate.map_or(Ok(()), |gate| gate.admit(&connections, Some(&source.bundle)))?;
+    Ok(runnable.call())
 }
 
 /// The edit is made and checked while the run is claimed, so nothing can come between the two.
@@ -153,10 +170,11 @@ impl Driver {
         graphs: &Bundle,
         breakpoints: Vec<String>,
     ) -> Call<Json, Json> {
-        let Self { pace, streaming, control, watcher } = self;
+        let Self { pace, streaming, max_steps, control, watcher, .. } = self;
         let call =
             breakpoints.iter().map(|path| for_engine(path, graphs)).fold(call, Call::break_before);
         let call = call.note(json!(Note { breakpoints })).streaming(streaming).control(control);
+        let call = max_steps.into_iter().fold(call, Call::max_steps);
         // A watcher that has left does not stop the run.
         let call = call.watch(move |live| drop(watcher.send(live.into())));
         match pace {

@@ -3,7 +3,7 @@
 use superstep_core::{Error, ErrorKind, Interrupt, Json, Pause, Reason};
 use superstep_graph::journal::Event;
 
-use super::paths::drawn;
+use super::paths::{drawn, items};
 use super::view::{InterruptKind, InterruptView, RunError, RunStatus};
 
 impl RunStatus {
@@ -48,6 +48,7 @@ impl From<&Interrupt> for InterruptView {
             id: interrupt.id.clone(),
             node: inner
                 .map_or_else(|| interrupt.node.clone(), |inner| drawn(&interrupt.address) + inner),
+            items: items(&interrupt.address),
             kind,
             question: question(interrupt),
             schema: interrupt.schema.as_ref().map(Into::into),

@@ -1,7 +1,7 @@
 //! Draws the graph of a run that a program written in Rust recorded, which has only its shape.
 
 use superstep_file::{
-    Branch, Case, JsonText, Mode, Only, Outline, OutlineEdge, OutlineNode, UsedGraph,
+    Branch, Case, EdgeEnds, JsonText, Mode, Only, Outline, OutlineEdge, OutlineNode, UsedGraph,
 };
 use superstep_graph::{BranchShape, EdgeShape, Effect, NodeShape, Shape};
 
@@ -18,7 +18,13 @@ pub(super) fn outline(root: &Shape, path: &str) -> Option<Outline> {
             superstep_graph::Mode::Workflow => Mode::Workflow,
         },
         nodes: shape.nodes.iter().map(node).collect(),
-        edges: shape.edges.iter().map(edge).collect(),
+        edges: shape.edges.iter().filter(|it| !it.on_error).map(edge).collect(),
+        error_edges: shape
+            .edges
+            .iter()
+            .filter(|it| it.on_error)
+            .map(|it| EdgeEnds { from: it.from.clone(), to: it.to.clone() })
+            .collect(),
         branches: shape.branches.iter().map(branch).collect(),
         ..Outline::default()
     })

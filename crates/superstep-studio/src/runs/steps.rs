@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use superstep_core::Address;
 use superstep_graph::journal::Settlement;
 
-use super::paths::drawn;
+use super::paths::{drawn, items};
 use super::tracked::Tracked;
 use super::view::{Route, Step};
 
@@ -26,7 +26,13 @@ impl Steps {
         let id = *self.by_number.entry((graph.clone(), number)).or_insert(next);
         if id == next {
             self.positions.push((graph.clone(), seq));
-            self.list.push(Step { id, graph: drawn(graph), number, ..Step::default() });
+            self.list.push(Step {
+                id,
+                graph: drawn(graph),
+                items: items(graph),
+                number,
+                ..Step::default()
+            });
         }
         self.positions[id as usize].1 = seq;
         self.list.edit(id).at = at;
@@ -42,7 +48,11 @@ impl Steps {
         }
         let only_chosen = settlement.chosen.iter().filter(|to| !settlement.sent.contains(to));
         let targets = settlement.sent.iter().chain(only_chosen);
-        step.routes.extend(targets.map(|to| Route { from: from.clone(), to: to.clone() }));
+        step.routes.extend(targets.map(|to| Route {
+            from: from.clone(),
+            to: to.clone(),
+            on_error: settlement.diverted,
+        }));
         for change in settlement.changes.iter().filter(|change| change.outward == 0) {
             if !step.changed.contains(&change.field) {
                 step.changed.push(change.field.clone());

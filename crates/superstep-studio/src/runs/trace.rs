@@ -8,7 +8,7 @@ use superstep_core::{
 use superstep_graph::journal::{Entry, Event};
 
 use super::milliseconds;
-use super::paths::drawn;
+use super::paths::{drawn, items};
 use super::tracked::Tracked;
 use super::values::Values;
 use super::view::{Span, SpanKind, SpanStatus, StreamedText, Tokens};
@@ -35,10 +35,13 @@ impl Trace {
         let at = milliseconds(entry.at);
         match &entry.event {
             Event::Started { info, input } => self.start(info, input.as_ref(), at, values),
-            Event::Finished { address, output, input, .. }
+            Event::Finished { address, output, input, kept, .. }
                 if let Some(id) = self.id_at(address) =>
             {
                 self.finish(id, input.as_ref(), output, at, values);
+                if kept.as_ref().is_some_and(|kept| kept.diverted) {
+                    self.spans.edit(id).status = SpanStatus::Handled;
+                }
             }
             Event::Failed { address, error, .. } if let Some(id) = self.id_at(address) => {
                 self.fail(id, error, at);
@@ -173,6 +176,7 @@ impl Trace {
             name,
             implementation: info.implementation.clone(),
             path: drawn(&info.address),
+            items: items(&info.address),
             step: None,
             status: SpanStatus::Running,
             started_at: at,

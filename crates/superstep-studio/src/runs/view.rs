@@ -138,6 +138,8 @@ pub struct InterruptView {
     pub id: String,
     /// The path of the node that it concerns.
     pub node: String,
+    /// For each `each` node around it, outermost first, which item it belongs to.
+    pub items: Vec<u32>,
     /// What it needs.
     pub kind: InterruptKind,
     /// What to tell or ask the person.
@@ -176,6 +178,8 @@ pub enum SpanStatus {
     Waiting,
     /// It gave an error.
     Failed,
+    /// It gave an error, which went down its error edges.
+    Handled,
     /// It was abandoned, or its process died.
     Stopped,
 }
@@ -195,6 +199,8 @@ pub struct Span {
     pub implementation: String,
     /// The path of its node; empty for the root graph.
     pub path: String,
+    /// For each `each` node around it, outermost first, which item it belongs to.
+    pub items: Vec<u32>,
     /// For a node, the id of its step, once that has settled.
     pub step: Option<u32>,
     /// Where it stands.
@@ -233,6 +239,8 @@ pub struct Step {
     pub id: u32,
     /// The node path of its graph; empty for the root.
     pub graph: String,
+    /// For each `each` node around it, outermost first, which item it belongs to.
+    pub items: Vec<u32>,
     /// Its place in that graph; 0 is the routing from `start`.
     pub number: u32,
     /// When it settled, in milliseconds since the epoch.
@@ -255,6 +263,8 @@ pub struct Route {
     pub from: String,
     /// A node, or `end`.
     pub to: String,
+    /// Whether it is an error edge.
+    pub on_error: bool,
 }
 
 /// What the ledger knows of an effect.

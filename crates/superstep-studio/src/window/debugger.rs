@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::follower::Follower;
-use crate::{Driver, Failure, Pace, RunSummary, RunUpdate, Runs};
+use crate::{Driver, Failure, Gate, Pace, RunSummary, RunUpdate, Runs};
 
 const LISTED_RUNS: u64 = 500;
 /// How often to look for runs of other processes. A crash leaves no trace to be notified of.
@@ -18,6 +18,7 @@ const POLL: Duration = Duration::from_millis(500);
 
 pub(super) struct Debugger {
     pub runs: Arc<Runs>,
+    gate: Gate,
     /// The runs that are being watched or driven. One timeline serves both.
     followers: Mutex<HashMap<String, Weak<Follower>>>,
     /// The task that sends updates.
@@ -26,9 +27,10 @@ pub(super) struct Debugger {
 }
 
 impl Debugger {
-    pub(super) fn new(runs: Runs) -> Self {
+    pub(super) fn new(runs: Runs, gate: Gate) -> Self {
         Self {
             runs: Arc::new(runs),
+            gate,
             followers: Mutex::default(),
             watch: Mutex::default(),
             list_changed: Arc::default(),
@@ -102,7 +104,14 @@ impl Debugger {
     {
         let control = Arc::new(Control::new());
         let (watcher, mut happenings) = mpsc::unbounded_channel();
-        let driver = Driver { pace, streaming: true, control: Control::clone(&control), watcher };
+        let driver = Driver {
+            pace,
+            streaming: true,
+            max_steps: None,
+            control: Control::clone(&control),
+            watcher,
+            gate: Some(self.gate.clone()),
+        };
         let ending = tokio::spawn(call(Arc::clone(&self.runs), driver));
         // A refusal stores nothing, so the first entry is the sign of acceptance.
         let Some(first) = happenings.recv().await else {

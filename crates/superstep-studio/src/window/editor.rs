@@ -46,6 +46,8 @@ pub struct GraphEntry {
     pub name: String,
     /// Whether it has unsaved edits.
     pub dirty: bool,
+    /// Whether it belongs to a subfolder that is a workspace of its own.
+    pub elsewhere: bool,
 }
 
 /// What a view is made from. While it stays equal, the view need not be sent again.
@@ -127,6 +129,7 @@ impl Editor {
         let entry = |file: String| GraphEntry {
             name: file.trim_end_matches(GRAPH_SUFFIX).to_owned(),
             dirty: is_dirty(&file),
+            elsewhere: self.workspace.inner_workspace(&file).is_some(),
             file,
         };
         files.into_iter().map(entry).collect()

@@ -6,14 +6,14 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use serde::Serialize;
 use specta::Type;
-use superstep_connect::{ConnectionInfo, ConnectionKind};
 use superstep_file::Bundle;
 use tokio::task::JoinSet;
 
+use super::connections::ConnectionView;
 use super::debugger::Debugger;
 use super::editor::{Editor, GraphEntry, GraphView};
 use super::watcher::FolderWatcher;
-use crate::{Failure, Home, RunSummary, Runs, Workspace};
+use crate::{Failure, Gate, Home, RunSummary, Runs, Workspace};
 
 /// Only so many graphs are read to choose the one to show first.
 const CANDIDATES: usize = 30;
@@ -58,35 +58,6 @@ pub struct WorkspaceView {
     pub recent: Vec<String>,
 }
 
-/// A named connection. It holds no secret.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
-pub struct ConnectionView {
-    /// Where it is in `superstep.json`.
-    pub section: Section,
-    /// Its name.
-    pub name: String,
-    /// What it connects to, in one line.
-    pub detail: String,
-    /// Whether it is a rule-driven stand-in for a model.
-    pub scripted: bool,
-    /// Whether it is a database that can be reset to its seed.
-    pub seeded: bool,
-}
-
-/// A section of `superstep.json`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
-#[serde(rename_all = "snake_case")]
-pub enum Section {
-    /// Chat models.
-    Models,
-    /// HTTP services.
-    Http,
-    /// Databases.
-    Databases,
-    /// MCP servers.
-    Mcp,
-}
-
 /// Where notices go; nowhere until the window subscribes.
 #[derive(Clone, Default)]
 pub(super) struct Notifier(Arc<Mutex<Option<Listener>>>);
@@ -109,6 +80,7 @@ pub(super) struct Session {
     pub workspace: Workspace,
     pub editor: Mutex<Editor>,
     pub debugger: Debugger,
+    pub gate: Gate,
     shown: Mutex<WorkspaceView>,
     watcher: Mutex<Option<FolderWatcher>>,
     notifier: Notifier,
@@ -122,6 +94,7 @@ impl Session {
         let workspace = Workspace::of(path)?;
         let chosen = path.is_file().then(|| workspace.name_of(path)).transpose()?;
         home.remember_opened(workspace.folder());
+        tracing::debug!(folder = %workspace.folder().display(), "opened a workspace");
         let view = WorkspaceView {
             folder: workspace.folder().display().to_string(),
             name: workspace.folder().file_name().unwrap_or_default().display().to_string(),
@@ -131,13 +104,15 @@ impl Session {
             settings_error: None,
             recent: home.recent().iter().map(|folder| folder.display().to_string()).collect(),
         };
-        let debugger = Debugger::new(Runs::of(&workspace));
+        let gate = Gate::new(home.clone(), workspace.clone());
+        let debugger = Debugger::new(Runs::of(&workspace), gate.clone());
         let (mut lister, to_window) = (JoinSet::new(), notifier.clone());
         lister.spawn(debugger.send_lists(move |runs| to_window.send(Notice::Runs { runs })));
         let session = Arc::new_cyclic(|session| Self {
             editor: Mutex::new(Editor::new(workspace.clone())),
             workspace,
             debugger,
+            gate,
             shown: Mutex::new(view),
             watcher: Mutex::new(refresh_on_change(session.clone())),
             notifier,
@@ -149,6 +124,11 @@ impl Session {
 
     pub(super) fn view(&self) -> WorkspaceView {
         self.shown.lock().clone()
+    }
+
+    /// Reads the folder again, and tells the window what has changed.
+    pub(super) fn refresh(&self) {
+        self.publish(|view| self.survey(view));
     }
 
     /// Changes a graph, and tells the window what else that changed.
@@ -187,8 +167,7 @@ impl Session {
         }
         let connections = self.workspace.connections();
         view.graphs = self.editor.lock().entries(contents.graphs);
-        view.connections =
-            connections.iter().flat_map(|all| all.describe()).map(Into::into).collect();
+        view.connections = connections.iter().flat_map(ConnectionView::all).collect();
         view.settings_error = connections.err().map(|failure| failure.message);
     }
 }
@@ -196,7 +175,7 @@ impl Session {
 fn refresh_on_change(session: Weak<Session>) -> Option<FolderWatcher> {
     let watcher = FolderWatcher::new(move || {
         if let Some(session) = session.upgrade() {
-            session.publish(|view| session.survey(view));
+            session.refresh();
         }
     });
     watcher.inspect_err(|error| tracing::warn!(%error, "changes on disk will not be noticed")).ok()
@@ -208,18 +187,6 @@ fn best_to_try(workspace: &Workspace) -> Option<String> {
         let bundle = Bundle::open(workspace.folder().join(file));
         bundle.outline(bundle.root()).map(|outline| outline.samples.len())
     };
-    workspace.contents().graphs.into_iter().take(CANDIDATES).rev().max_by_key(samples)
-}
-
-impl From<ConnectionInfo> for ConnectionView {
-    fn from(info: ConnectionInfo) -> Self {
-        let section = match info.kind {
-            ConnectionKind::Model => Section::Models,
-            ConnectionKind::Http => Section::Http,
-            ConnectionKind::Database => Section::Databases,
-            ConnectionKind::Mcp => Section::Mcp,
-        };
-        let ConnectionInfo { name, summary: detail, scripted, resettable: seeded, .. } = info;
-        Self { section, name, detail, scripted, seeded }
-    }
+    let graphs = workspace.contents().graphs.into_iter().take(CANDIDATES).rev();
+    graphs.filter(|file| workspace.inner_workspace(file).is_none()).max_by_key(samples)
 }

@@ -1,4 +1,3 @@
-use std::fs;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -19,12 +18,6 @@ impl Window {
 
     async fn state(&self, run: &Watched, step: Option<u32>) -> Value {
         self.studio.run_state(&run.id, step).await.unwrap().parse().unwrap()
-    }
-
-    fn write_one_node_graph(&self, node: Value) {
-        let edges = json!([{ "from": "start", "to": "n" }, { "from": "n", "to": "end" }]);
-        let graph = json!({ "version": 1, "name": "g", "nodes": { "n": node }, "edges": edges });
-        fs::write(self.path("g.graph.json"), graph.to_string()).unwrap();
     }
 }
 
@@ -117,6 +110,27 @@ async fn stop_abandons_a_long_node_and_leaves_the_run_resumable() {
         head.controllable && run.node("n").unwrap().status == SpanStatus::Running
     })
     .await;
+}
+
+#[tokio::test]
+async fn pause_lets_the_running_node_finish_and_starts_no_other() {
+    let window = Window::first_launch();
+    let nodes = json!({ "wait": { "kind": "delay", "ms": 50 } });
+    let edges = json!([{ "from": "start", "to": "wait" }]);
+    let endless =
+        json!([{ "from": "wait", "cases": [{ "when": "true", "to": "wait" }], "else": "end" }]);
+    let graph = json!({ "version": 1, "name": "g", "mode": "pregel", "max_steps": 10_000, "nodes": nodes, "edges": edges, "branches": endless });
+    std::fs::write(window.path("g.graph.json"), graph.to_string()).unwrap();
+    let mut run = window.start("g.graph.json", &json!(1), &[], Pace::Run).await;
+    run.until(|head, run| head.controllable && run.node("wait").is_some()).await;
+
+    window.studio.pause_run(&run.id).await.unwrap();
+    assert_eq!(run.reaches(RunStatus::Paused).await.next, ["wait"]);
+    let mut visits = run.spans.values().filter(|span| span.kind == SpanKind::Node);
+    assert!(visits.all(|span| span.status == SpanStatus::Done));
+    let settled = run.steps.len();
+    window.resume(&run, &[], Pace::StepOver).await;
+    run.until(|_, run| run.steps.len() > settled).await;
 }
 
 #[tokio::test]

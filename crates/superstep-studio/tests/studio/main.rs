@@ -2,5 +2,6 @@
 
 mod debugging;
 mod editing;
+mod trust;
 mod window;
 mod workspaces;

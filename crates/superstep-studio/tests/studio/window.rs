@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use superstep_studio::{
     Home, JsonText, Notice, Pace, RunHead, RunStatus, RunUpdate, Span, SpanKind, Step, Studio,
     WorkspaceView,
@@ -15,6 +15,7 @@ use tokio::time::timeout;
 
 /// Only a hung test waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const GRAPH: &str = "g.graph.json";
 pub(crate) const REFUND: &str = "refund-risk.graph.json";
 
 pub(crate) struct Window {
@@ -55,6 +56,12 @@ impl Window {
 
     pub(crate) fn path(&self, file: &str) -> PathBuf {
         PathBuf::from(&self.workspace.folder).join(file)
+    }
+
+    pub(crate) fn write_one_node_graph(&self, node: Value) {
+        let edges = json!([{ "from": "start", "to": "n" }, { "from": "n", "to": "end" }]);
+        let graph = json!({ "version": 1, "name": "g", "nodes": { "n": node }, "edges": edges });
+        std::fs::write(self.path(GRAPH), graph.to_string()).unwrap();
     }
 
     /// Waits for the first notice that `pick` takes.

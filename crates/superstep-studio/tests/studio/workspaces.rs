@@ -13,7 +13,10 @@ async fn the_first_launch_opens_examples_that_have_no_problems() {
     }
     let connections = window.workspace.connections.iter();
     let labels: Vec<_> = connections.map(|it| (it.name.as_str(), it.scripted, it.seeded)).collect();
-    assert_eq!(labels, [("default", true, false), ("shop", false, true)]);
+    assert_eq!(
+        labels,
+        [("default", true, false), ("shop", false, true), ("library", false, false)]
+    );
     assert!(!window.path(".superstep").exists(), "looking writes nothing");
 }
 
