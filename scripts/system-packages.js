@@ -9,7 +9,7 @@ const TO_BUILD = [
   "pkg-config",
   "libwebkit2gtk-4.1-dev",
 ];
-const TO_TEST = ["webkit2gtk-driver", "xvfb"];
+const TO_TEST = ["webkit2gtk-driver", "xvfb", "dbus", "gnome-keyring"];
 
 export function ensureSystemPackages({ testing }) {
   if (existsSync("/etc/debian_version")) {
@@ -19,7 +19,7 @@ export function ensureSystemPackages({ testing }) {
       fail(`Install a C compiler, pkg-config and the WebKitGTK 4.1 headers, then try again.
   Fedora: sudo dnf install gcc-c++ pkgconf webkit2gtk4.1-devel
   Arch:   sudo pacman -S base-devel webkit2gtk-4.1
-The window tests also need WebKitWebDriver and Xvfb.`);
+The window tests also need WebKitWebDriver, Xvfb, D-Bus and GNOME Keyring.`);
     }
   } else if (process.platform === "darwin") {
     if (!output("xcode-select", ["--print-path"])) {

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
@@ -114,7 +115,46 @@ test("a tool call that needs approval shows its arguments and waits", async ({ m
   const studio = await machine.openStudio();
   await studio.press("Run");
   await eventually(() => studio.panel("Run")).toMatch(/needs approval.*order_id: "A-1003"/);
-  await studio.press("approve");
+  await studio.press("Approve");
   await studio.press("Answer and continue");
   await eventually(() => studio.nodeStatus("approve")).toBe("waiting");
+});
+
+test("Pause holds a run between two steps, and Continue goes on", async ({ machine }) => {
+  const loop = { from: "wait", cases: [{ when: "true", to: "wait" }], else: "end" };
+  const nodes = { wait: { kind: "delay", ms: 200 } };
+  const edges = [{ from: "start", to: "wait" }];
+  const graph = {
+    version: 1,
+    name: "loop",
+    mode: "pregel",
+    max_steps: 9999,
+    nodes,
+    edges,
+    branches: [loop],
+  };
+  machine.write("loop.graph.json", JSON.stringify(graph));
+  const studio = await machine.openStudio([`${machine.workspace}/loop.graph.json`]);
+  await studio.press("Run");
+  await studio.press("Pause");
+  await eventually(() => studio.panel("Run")).toContain("Paused before wait");
+  const steps = async () => (await studio.texts(".timeline li")).length;
+  const soFar = await steps();
+  await studio.press("Continue");
+  await eventually(steps).toBeGreaterThan(soFar);
+});
+
+test("a graph of an inner workspace keeps its runs where the command line looks", async ({
+  machine,
+}) => {
+  mkdirSync(`${machine.workspace}/inner`);
+  machine.write("inner/superstep.json", "{}");
+  machine.writeGraph("inner/own", { pass: { kind: "passthrough" } });
+  const studio = await machine.openStudio();
+  await studio.click('[title="inner/own.graph.json"]');
+  await eventually(() => studio.nodeNames()).toContain("pass");
+  await studio.press("Run");
+  await eventually(() => studio.runStatus()).toBe("completed");
+  machine.superstep("run", "inner/own.graph.json");
+  await eventually(() => studio.texts("[data-run]")).toHaveLength(2);
 });

@@ -1,5 +1,6 @@
 import { test as base, expect } from "vitest";
 import { Machine } from "./machine.js";
+import { ModelServer } from "./model-server.js";
 
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
@@ -7,6 +8,13 @@ export const test = base.extend({
     const machine = new Machine();
     await use(machine);
     await machine.dispose();
+  },
+  // biome-ignore lint/correctness/noEmptyPattern: as above
+  model: async ({}, use) => {
+    const server = new ModelServer();
+    await server.start();
+    await use(server);
+    server.stop();
   },
   studio: ({ machine }, use) => machine.openStudio().then(use),
 });

@@ -1,10 +1,20 @@
 // A user's machine for one test: its own display, home folder and copy of the examples.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  cpSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
+import { vi } from "vitest";
 import { remote } from "webdriverio";
 import { binaryPath } from "../../scripts/rust.js";
 import { root } from "../../scripts/shell.js";
@@ -29,8 +39,12 @@ async function stop(child) {
   await once(child, "close");
 }
 
-function start(program, args, env) {
-  return spawn(program, args, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+/** What the program and its children complain of goes to `log` in the home folder. */
+function start(program, args, env, input = "ignore") {
+  const log = openSync(join(env.HOME, "log"), "a");
+  const child = spawn(program, args, { env, detached: true, stdio: [input, "pipe", log] });
+  closeSync(log);
+  return child;
 }
 
 export class Machine {
@@ -39,12 +53,14 @@ export class Machine {
   #screen;
   #driver;
   #browser;
+  #daemons = [];
 
   constructor(env = {}) {
     const filter = (path) => basename(path) !== ".superstep";
     cpSync(join(root, "graphs"), this.workspace, { recursive: true, filter });
     // Nothing is inherited, so the app cannot reach the real desktop or the user's own data.
     this.env = { PATH: process.env.PATH, HOME: this.home, LANG: "C.UTF-8", ...env };
+    this.env.DBUS_SESSION_BUS_ADDRESS = "disabled:";
   }
 
   /** Opens the real window, on the copied examples unless other arguments are given. */
@@ -55,7 +71,6 @@ export class Machine {
       ...this.env,
       TAURI_WEBVIEW_AUTOMATION: "true",
       NO_AT_BRIDGE: "1",
-      DBUS_SESSION_BUS_ADDRESS: "disabled:",
     });
     await once(this.#driver, "spawn");
     this.#browser = await remote({
@@ -68,6 +83,40 @@ export class Machine {
     });
     await this.#browser.$(".card").waitForDisplayed();
     return new Studio(this.#browser);
+  }
+
+  /** Gives this machine a keychain of its own, which it otherwise lacks. */
+  async startKeychain() {
+    const { env } = this;
+    env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(this.home, "bus")}`;
+    // The usual configuration would start a desktop's other services on demand.
+    const config = join(this.home, "bus.conf");
+    const listen = `<listen>${env.DBUS_SESSION_BUS_ADDRESS}</listen>`;
+    const allow = '<allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>';
+    writeFileSync(
+      config,
+      `<busconfig>${listen}<policy context="default">${allow}</policy></busconfig>`,
+    );
+    const bus = start("dbus-daemon", [`--config-file=${config}`, "--print-address"], env);
+    this.#daemons.push(bus);
+    await once(bus.stdout, "data");
+
+    const keyring = start(
+      "gnome-keyring-daemon",
+      ["--foreground", "--unlock", "--components=secrets"],
+      env,
+      "pipe",
+    );
+    this.#daemons.push(keyring);
+    keyring.stdin.end("password");
+    const ping = [
+      "--print-reply",
+      "--dest=org.freedesktop.secrets",
+      "/org/freedesktop/secrets/aliases/default",
+      "org.freedesktop.DBus.Properties.GetAll",
+      "string:org.freedesktop.Secret.Collection",
+    ];
+    await vi.waitUntil(() => spawnSync("dbus-send", ping, { env }).status === 0, 30_000);
   }
 
   async #startScreen() {
@@ -92,7 +141,7 @@ export class Machine {
     try {
       await this.quitStudio();
     } finally {
-      await stop(this.#screen);
+      for (const daemon of [this.#screen, ...this.#daemons.toReversed()]) await stop(daemon);
       rmSync(this.home, { recursive: true, force: true });
     }
   }
@@ -111,6 +160,23 @@ export class Machine {
 
   write(file, text) {
     writeFileSync(join(this.workspace, file), text);
+  }
+
+  /** Writes a graph that runs its nodes in order. */
+  writeGraph(name, nodes) {
+    const stops = ["start", ...Object.keys(nodes), "end"];
+    const edges = stops.slice(1).map((to, index) => ({ from: stops[index], to }));
+    this.write(`${name}.graph.json`, JSON.stringify({ version: 1, name, nodes, edges }));
+  }
+
+  /** Searches the whole home folder. The webview stores its text as UTF-16. */
+  filesWith(text) {
+    const holds = (bytes) => bytes.includes(text) || bytes.includes(text, "utf16le");
+    return readdirSync(this.home, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name))
+      .filter((file) => holds(readFileSync(file)))
+      .map((file) => relative(this.home, file));
   }
 
   /** Changes a JSON file of the workspace, as another editor would. */

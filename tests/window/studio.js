@@ -19,6 +19,14 @@ export class Studio {
     return (await this.texts(selector)).join(" ").replace(/\s+/g, " ");
   }
 
+  /** All that the page holds: its markup, its fields and its storage. */
+  everything() {
+    return this.browser.execute(() => {
+      const fields = [...document.querySelectorAll("input")].map((input) => input.value);
+      return JSON.stringify([document.body.outerHTML, fields, localStorage, sessionStorage]);
+    });
+  }
+
   attribute(selector, name) {
     return this.browser.execute(
       (one, attribute) => document.querySelector(one)?.getAttribute(attribute),
@@ -36,7 +44,7 @@ export class Studio {
   /** Presses the button with this accessible name, in the open dialog if there is one. */
   async press(name) {
     const within = (await this.browser.$("[role=dialog]").isExisting())
-      ? "//*[@role='dialog']"
+      ? "(//*[@role='dialog'])[last()]"
       : "";
     const named = `@aria-label="${name}" or @name="${name}" or normalize-space()="${name}"`;
     await this.click(`${within}//button[${named}]`);
@@ -127,17 +135,20 @@ export class Studio {
       .perform();
   }
 
-  /** Draws a wire from one card's lower edge onto another card. */
-  async connect(from, to) {
+  /** Draws a wire from one card's lower edge onto another card, where a key may be held. */
+  async connect(from, to, held) {
     const handle = await this.browser.$(`${this.node(from)} [data-handleid=bottom]`).getElement();
     const target = await this.browser.$(this.node(to)).getElement();
-    await this.browser
+    const pointer = this.browser
       .action("pointer")
       .move({ origin: handle })
       .down()
       .move({ origin: handle, x: 12, y: 12 })
       .move({ origin: target })
-      .up()
-      .perform();
+      .up();
+    // The two devices take their steps together, so the key goes down with the last move.
+    const keyboard =
+      held && this.browser.action("key").pause(0).pause(0).pause(0).down(held).pause(0).up(held);
+    await this.browser.actions(keyboard ? [pointer, keyboard] : [pointer]);
   }
 }

@@ -94,10 +94,11 @@ export function Canvas({ outline, problems, editable }: Props) {
     const under = document.elementFromPoint(event.clientX, event.clientY);
     const card = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
     const to = isValid ? toNode?.id : card === fromNode.id ? undefined : card;
-    if (to) editDrawing(outline, { type: "connect", from: fromNode.id, to });
+    const type = event.shiftKey ? "connect_error" : "connect";
+    if (to) editDrawing(outline, { type, from: fromNode.id, to });
     else if (under?.matches(".react-flow__pane")) {
       const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-      chooseNode(outline, { x: x - CARD.width / 2, y: y - CARD.height / 2 }, fromNode.id);
+      chooseNode(outline, { x: x - CARD.width / 2, y: y - CARD.height / 2 }, fromNode.id, type);
     }
   };
 

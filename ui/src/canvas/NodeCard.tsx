@@ -27,7 +27,10 @@ export function NodeCard({ data: { node, problems } }: NodeProps<CardNode>) {
   const tail = useRun(({ texts }) => texts[live ?? -1]?.slice(-TAIL));
   const status = tail ? "streaming" : progress?.status;
   const breakpoint = useHasBreakpoint(node.name);
-  const summary = node.description ?? node.summary;
+  const handled = useRun(({ spans }) =>
+    status === "handled" ? spans[progress?.span ?? -1]?.error : undefined,
+  );
+  const summary = handled ? `Failed: ${handled}` : (node.description ?? node.summary);
 
   return (
     <div
@@ -60,6 +63,7 @@ export function NodeCard({ data: { node, problems } }: NodeProps<CardNode>) {
         {status === "done" && progress?.duration !== undefined && (
           <span className="figure">{formatDuration(progress.duration)}</span>
         )}
+        {status === "handled" && <span className="toned small">handled</span>}
         {status && <StatusIcon status={status} />}
       </div>
       {tail ? (

@@ -2,6 +2,7 @@ import { FileWarning, FolderOpen, Plus, Workflow } from "lucide-react";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { Empty } from "../controls/Empty";
+import { ItemBar } from "../debugger/ItemBar";
 import { resolveConflict, useCurrentGraph } from "../editor/store";
 import { useDrawing } from "../editor/useDrawing";
 import { closeRun } from "../run/store";
@@ -39,6 +40,7 @@ export function Stage() {
           This is the version of the graph that the run used.
         </Callout>
       )}
+      <ItemBar />
       <div className="scroll">
         {outline ? (
           <Canvas key={place} {...{ outline, problems, editable }} />

@@ -29,7 +29,8 @@ function arrowhead(points: Route) {
   return `translate(${tip.x} ${tip.y}) rotate(${angle})`;
 }
 
-function labelOf({ arms, edge }: Wire): string {
+function labelOf({ arms, edge, onError }: Wire): string {
+  if (onError) return "on error";
   const mapping = edge?.map.length ? `maps ${edge.map.map(({ target }) => target).join(", ")}` : "";
   return [...arms, edge?.only && `${edge.only} only`, mapping].filter(Boolean).join(" · ");
 }
@@ -46,7 +47,12 @@ export function WireLine({ id, source, target, data, selected }: EdgeProps<WireE
   const state = problem?.severity ?? (selected ? "selected" : taken ? "taken" : "idle");
 
   return (
-    <g className="wire" data-wire={state} data-only={data.wire.edge?.only}>
+    <g
+      className="wire"
+      data-wire={state}
+      data-only={data.wire.edge?.only}
+      data-on-error={data.wire.onError}
+    >
       <BaseEdge path={svgPath(points)} />
       <path className="arrowhead" d="M0 0L-7 -4L-7 4Z" transform={arrowhead(points)} />
       {label && (
@@ -55,6 +61,7 @@ export function WireLine({ id, source, target, data, selected }: EdgeProps<WireE
             type="button"
             className="wire-label nodrag nopan"
             data-wire={state}
+            data-on-error={data.wire.onError}
             title={label}
             tabIndex={-1}
             style={{

@@ -23,15 +23,28 @@ async function addNode(outline: Outline, kind: string, near: Position, config: s
   return name;
 }
 
+/** An ordinary edge, or one that is taken when its source fails. */
+export type Joint = "connect" | "connect_error";
+
+export function askToConnect(outline: Outline, from: string, type: Joint) {
+  const title = type === "connect" ? `Connect ${from} to` : `When ${from} fails, go to`;
+  pickNode(title, outline, (to) => editDrawing(outline, { type, from, to }));
+}
+
 /** Asks for a kind and adds a node of it, wired from `from` if that is given. */
-export function chooseNode(outline: Outline, near: Position, from?: string) {
+export function chooseNode(
+  outline: Outline,
+  near: Position,
+  from?: string,
+  type: Joint = "connect",
+) {
   const choices = useWorkspace.getState().kinds.map(({ name, description }) => ({
     name,
     detail: description.replaceAll("`", ""),
     icon: <KindIcon kind={name} />,
     async pick() {
       const to = await addNode(outline, name, near, null);
-      if (from && to) await edit({ type: "connect", from, to });
+      if (from && to) await edit({ type, from, to });
     },
   }));
   showPicker("Add a node", choices);
@@ -66,7 +79,13 @@ export async function deleteSelection(outline: Outline) {
   const edits = [
     ...wiresOf(outline)
       .filter(({ id }) => wires.includes(id))
-      .map(({ source, target }): Edit => ({ type: "disconnect", from: source, to: target })),
+      .map(
+        ({ source, target, onError }): Edit => ({
+          type: onError ? "disconnect_error" : "disconnect",
+          from: source,
+          to: target,
+        }),
+      ),
     ...nodes
       .filter((name) => !isTerminal(name))
       .map((name): Edit => ({ type: "delete_node", name })),

@@ -3,7 +3,7 @@ import { boxesOf } from "./layout";
 import type { CardNode, TerminalNode } from "./NodeCard";
 import { routeAll } from "./routing";
 import type { WireEdge } from "./WireLine";
-import { wireId, wiresOf } from "./wires";
+import { isAbout, wiresOf } from "./wires";
 
 export type CanvasNode = CardNode | TerminalNode;
 
@@ -25,13 +25,13 @@ export function elementsOf(outline: Outline, problems: Problem[]) {
   const wires = wiresOf(outline);
   const routes = routeAll(
     boxes,
-    wires.map((wire) => ({ ...wire, labelled: wire.arms.length > 0 })),
+    wires.map((wire) => ({ ...wire, labelled: wire.onError ?? wire.arms.length > 0 })),
   );
   const edges = wires.flatMap((wire): WireEdge[] => {
     const { id, source, target } = wire;
     const [from, to, points] = [boxes.get(source), boxes.get(target), routes.get(id)];
     if (!from || !to || !points) return [];
-    const own = problems.filter(({ edge }) => edge && wireId(edge.from, edge.to) === id);
+    const own = problems.filter((problem) => isAbout(problem, wire));
     const data = { wire, points, from, to, problems: own };
     return [{ id, source, target, type: "wire", ariaLabel: `${source} to ${target}`, data }];
   });

@@ -1,4 +1,4 @@
-import type { Outline, OutlineEdge } from "../bindings";
+import type { Outline, OutlineEdge, Problem } from "../bindings";
 
 /** Everything that leads from one node to another: an edge, arms of branches, or both. */
 export type Wire = {
@@ -7,12 +7,18 @@ export type Wire = {
   target: string;
   edge?: OutlineEdge;
   arms: string[];
+  /** Set on an error edge, which is a wire of its own beside any other between the same nodes. */
+  onError?: true;
 };
 
-export const wireId = (from: string, to: string) =>
-  `${encodeURIComponent(from)}>${encodeURIComponent(to)}`;
+export const wireId = (from: string, to: string, onError = false) =>
+  `${encodeURIComponent(from)}>${encodeURIComponent(to)}${onError ? ">error" : ""}`;
 
-export function wiresOf({ edges, branches }: Pick<Outline, "edges" | "branches">): Wire[] {
+/** Whether a problem is about a wire. It names only the ends, which two wires may share. */
+export const isAbout = ({ edge }: Problem, { source, target }: Wire) =>
+  edge?.from === source && edge.to === target;
+
+export function wiresOf({ edges, branches, error_edges }: Outline): Wire[] {
   const wires = new Map<string, Wire>();
   function between(source: string, target: string): Wire {
     const id = wireId(source, target);
@@ -25,5 +31,14 @@ export function wiresOf({ edges, branches }: Pick<Outline, "edges" | "branches">
     for (const { when, to } of cases) between(from, to).arms.push(when);
     if (otherwise !== null) between(from, otherwise).arms.push("else");
   }
-  return [...wires.values()];
+  const onError = error_edges.map(
+    ({ from, to }): Wire => ({
+      id: wireId(from, to, true),
+      source: from,
+      target: to,
+      arms: [],
+      onError: true,
+    }),
+  );
+  return [...wires.values(), ...onError];
 }

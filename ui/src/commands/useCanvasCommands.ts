@@ -3,6 +3,7 @@ import {
   BoxSelect,
   Cable,
   CopyPlus,
+  CornerDownRight,
   LogIn,
   LogOut,
   Network,
@@ -16,11 +17,11 @@ import {
   Undo2,
 } from "lucide-react";
 import {
+  askToConnect,
   askToRename,
   chooseNode,
   deleteSelection,
   duplicateNode,
-  editDrawing,
   pickNode,
 } from "../canvas/editing";
 import { boxesOf, tidy } from "../canvas/layout";
@@ -47,20 +48,19 @@ export function useCanvasCommands() {
     chooseNode(draft, boxesOf(draft).get(from ?? "") ?? inView);
   }
 
-  function connect() {
-    if (!draft || !from) return;
-    pickNode(`Connect ${from} to`, draft, (to) =>
-      editDrawing(draft, { type: "connect", from, to }),
-    );
-  }
-
   return {
     addNode: { name: "Add a node", icon: Plus, keys: ["n"], run: draft && addNode },
     connect: {
       name: "Connect to a node",
       icon: Cable,
       keys: ["c"],
-      run: draft && !!from && connect,
+      run: draft && !!from && (() => askToConnect(draft, from, "connect")),
+    },
+    connectError: {
+      name: "Add an error edge",
+      icon: CornerDownRight,
+      keys: ["e"],
+      run: draft && node && (() => askToConnect(draft, node.name, "connect_error")),
     },
     rename: {
       name: "Rename the node",

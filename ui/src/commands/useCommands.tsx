@@ -1,4 +1,5 @@
-import { CommandIcon, FilePlus2, FolderOpen, Package, Workflow } from "lucide-react";
+import { CommandIcon, FilePlus2, FolderOpen, Package, Plug, Workflow } from "lucide-react";
+import { showConnections } from "../connections/ConnectionsPage";
 import { showDialog } from "../controls/dialog";
 import { showPicker } from "../controls/picker";
 import { useGraph } from "../editor/store";
@@ -27,6 +28,7 @@ export function useCommands() {
     },
     newGraph: { name: "New graph", icon: FilePlus2, keys: ["$mod+n"], run: askForNewGraph },
     openFolder: { name: "Open folder", icon: FolderOpen, keys: ["$mod+o"], run: chooseFolder },
+    connections: { name: "Connections", icon: Plug, run: () => showConnections() },
     exportCrate: {
       name: "Export",
       icon: Package,

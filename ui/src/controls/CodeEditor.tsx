@@ -1,4 +1,5 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { javascript } from "@codemirror/lang-javascript";
 import { jinja } from "@codemirror/lang-jinja";
 import { json } from "@codemirror/lang-json";
 import { rust } from "@codemirror/lang-rust";
@@ -10,6 +11,7 @@ import { tags } from "@lezer/highlight";
 import { useEffect, useEffectEvent, useRef } from "react";
 
 const LANGUAGES = {
+  javascript,
   json,
   rust,
   template: jinja,

@@ -6,6 +6,7 @@ import {
   CircleSlash,
   CircleStop,
   CircleX,
+  CornerDownRight,
   LoaderCircle,
   MessageCircleQuestion,
   Unplug,
@@ -23,6 +24,7 @@ const ICONS = {
   done: CircleCheck,
   completed: CircleCheck,
   failed: CircleX,
+  handled: CornerDownRight,
   crashed: Unplug,
   unknown: CircleHelp,
 };

@@ -1,20 +1,34 @@
 import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { create } from "zustand";
 import { Button, IconButton } from "./Button";
 
-const useDialog = create<{ open: ReactNode }>(() => ({ open: null }));
+type Open = { dialog: ReactNode; closed?: () => void };
 
-export const showDialog = (open: ReactNode) => useDialog.setState({ open });
-export const closeDialog = () => showDialog(null);
-export const isDialogOpen = () => useDialog.getState().open !== null;
+/** The open dialogs, of which only the last can be used. */
+const useDialogs = create<{ open: Open[] }>(() => ({ open: [] }));
 
-export function DialogHost() {
-  return useDialog((state) => state.open);
+export function showDialog(dialog: ReactNode, closed?: () => void) {
+  useDialogs.setState(({ open }) => ({ open: [...open, { dialog, closed }] }));
 }
 
-type Props = { title: string; look?: "wide" | "bare"; children: ReactNode };
+export function closeDialog() {
+  const { open } = useDialogs.getState();
+  useDialogs.setState({ open: open.slice(0, -1) });
+  open.at(-1)?.closed?.();
+}
+
+export const isDialogOpen = () => useDialogs.getState().open.length > 0;
+
+export function DialogHost() {
+  return useDialogs((state) => state.open).map(({ dialog }, depth) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: a stack changes only at its end
+    <Fragment key={depth}>{dialog}</Fragment>
+  ));
+}
+
+type Props = { title: string; look?: "roomy" | "page" | "wide" | "bare"; children: ReactNode };
 
 export function Dialog({ title, look, children }: Props) {
   return (

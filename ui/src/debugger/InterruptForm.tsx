@@ -4,10 +4,12 @@ import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { useAttempt } from "../controls/failure";
 import { ValueForm } from "../form/ValueForm";
+import { asObject, asText, type Json, parseJson, toJson } from "../json/json";
 import { ValueView } from "../json/ValueView";
 import { resumeRun } from "../run/actions";
 import { focus } from "../shell/focus";
 import { answerOf, draftKey, useAnswers } from "./answers";
+import { DecisionForm, decisionsIn } from "./DecisionForm";
 
 const HEADINGS = {
   question: "asks",
@@ -20,33 +22,43 @@ export function InterruptForm({ run, interrupt }: { run: string; interrupt: Inte
   const key = draftKey(run, interrupt);
   const typed = useAnswers((drafts) => drafts[key]);
   const { attempt, error, busy } = useAttempt();
+  const schema = asObject(parseJson(interrupt.schema ?? "{}"));
+  const info = asObject(parseJson(interrupt.info));
+  const value = answerOf(typed, interrupt);
+  const onChange = (next: Json | undefined) => useAnswers.setState({ [key]: { value: next } });
+  const isDecision = decisionsIn(schema).size > 0;
+  const disabled = busy || (isDecision && !asObject(value).action);
+  const server = interrupt.kind === "question" && asText(info.server);
   const answer = (pace: Pace) => attempt(() => resumeRun(pace, [interrupt.id]));
   return (
     <section className="stack" aria-label={`Interrupt at ${interrupt.node}`}>
       <div className="callout" data-tone="waiting">
         <div className="stack tight grow">
           <p className="toned">
-            <strong>{interrupt.node}</strong> {HEADINGS[interrupt.kind]}
+            <strong>{interrupt.node}</strong> {interrupt.items.map((item) => `(item ${item}) `)}
+            {server ? `has a question from the MCP server ${server}` : HEADINGS[interrupt.kind]}
           </p>
           <p className="prose">{interrupt.question}</p>
         </div>
       </div>
-      {interrupt.kind !== "question" && <ValueView title="Details" json={interrupt.info} />}
-      <ValueForm
-        title="Answer"
-        schema={interrupt.schema ?? "{}"}
-        value={answerOf(typed, interrupt)}
-        onChange={(value) => useAnswers.setState({ [key]: { value } })}
-      />
+      {interrupt.kind === "approval" && (
+        <ValueView title="Arguments" json={toJson(info.arguments ?? null)} />
+      )}
+      {interrupt.kind === "effect" && <ValueView title="Details" json={interrupt.info} />}
+      {isDecision ? (
+        <DecisionForm {...{ schema, info, onChange }} value={asObject(value)} />
+      ) : (
+        <ValueForm title="Answer" schema={interrupt.schema ?? "{}"} {...{ value, onChange }} />
+      )}
       {error && <Callout tone="error">{error}</Callout>}
-      <Button look="primary" icon={StepForward} disabled={busy} onClick={() => answer("run")}>
+      <Button look="primary" icon={StepForward} disabled={disabled} onClick={() => answer("run")}>
         Answer and continue
       </Button>
       <div className="row" style={{ marginTop: -6 }}>
         <Button
           icon={RedoDot}
           style={{ flex: 1 }}
-          disabled={busy}
+          disabled={disabled}
           onClick={() => answer("step_over")}
         >
           Answer and step

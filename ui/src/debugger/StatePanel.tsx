@@ -12,7 +12,7 @@ import { useLoaded } from "../controls/useLoaded";
 import { parseJson, prettyJson } from "../json/json";
 import { ValueView } from "../json/ValueView";
 import { useRun } from "../run/store";
-import { currentPath, useFocus } from "../shell/focus";
+import { isStepOf, useFocus } from "../shell/focus";
 
 export function StatePanel() {
   const head = useRun((run) => run.head);
@@ -28,12 +28,12 @@ export function StatePanel() {
 }
 
 function RunState({ head }: { head: RunHead }) {
-  const path = useFocus(currentPath);
+  const trail = useFocus((state) => state.trail);
   const chosen = useFocus((state) => state.step);
   const step = useRun(({ steps }) =>
-    chosen === null ? steps.findLast(({ graph }) => graph === path) : steps[chosen],
+    chosen === null ? steps.findLast((one) => isStepOf(trail, one)) : steps[chosen],
   );
-  const current = chosen === null && path === "";
+  const current = chosen === null && trail.length <= 1;
   const [editing, setEditing] = useState(false);
 
   const { id, state_edits: edits } = head;

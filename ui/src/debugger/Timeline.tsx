@@ -1,13 +1,13 @@
 import { StatusIcon } from "../controls/Status";
 import { useRun } from "../run/store";
-import { currentPath, focus, useFocus } from "../shell/focus";
+import { focus, isStepOf, useFocus } from "../shell/focus";
 
 /** A long loop would bury the window in chips; looking back moves this window along. */
 const SHOWN = 200;
 
 function stepsHere() {
-  const path = currentPath(useFocus.getState());
-  return useRun.getState().steps.filter(({ graph }) => graph === path);
+  const { trail } = useFocus.getState();
+  return useRun.getState().steps.filter((step) => isStepOf(trail, step));
 }
 
 export function stepBack() {
@@ -24,11 +24,11 @@ function keepInView(element: HTMLElement | null) {
 export function Timeline() {
   const status = useRun((run) => run.head?.status);
   const all = useRun((run) => run.steps);
-  const path = useFocus(currentPath);
+  const trail = useFocus((state) => state.trail);
   const chosen = useFocus((state) => state.step);
   if (!status) return null;
 
-  const steps = all.filter(({ graph }) => graph === path);
+  const steps = all.filter((step) => isStepOf(trail, step));
   const at = chosen === null ? steps.length : steps.findIndex(({ id }) => id === chosen);
   const first = Math.max(0, at - SHOWN / 2);
   return (

@@ -7,9 +7,9 @@ import { useCurrentGraph } from "./store";
 export type Drawing = { outline: Outline | null; problems: Problem[]; editable: boolean };
 
 /** What a graph does, leaving out where its nodes are drawn. */
-function behaviour({ nodes, edges, branches, types, mode }: Outline) {
+function behaviour({ nodes, edges, error_edges, branches, types, mode }: Outline) {
   const settings = nodes.map(({ name, kind, config }) => [name, kind, config]);
-  return JSON.stringify([settings, edges, branches, types, mode]);
+  return JSON.stringify([settings, edges, error_edges, branches, types, mode]);
 }
 
 /** The graph on the canvas: the open document, unless the open run used another version of it. */

@@ -1,6 +1,6 @@
 import { isNumber } from "lossless-json";
 import { Plus, X } from "lucide-react";
-import { createContext, type ReactNode, use, useState } from "react";
+import { type ComponentType, createContext, type ReactNode, use, useState } from "react";
 import { Button, IconButton } from "../controls/Button";
 import type { Language } from "../controls/CodeEditor";
 import { Segmented, Select } from "../controls/Select";
@@ -17,23 +17,34 @@ import {
 } from "../json/json";
 import { Field } from "./Field";
 import { JsonField } from "./JsonField";
+import { OneOfField } from "./OneOfField";
 import { blank, type Property, resolve, type Shape, shapeOf } from "./schema";
 import { TextField } from "./TextField";
 
-/** The schema that references start from, and the names on offer for each `x-editor`. */
-export const FormScope = createContext<{ root: JsonObject; names?: Record<string, string[]> }>({
-  root: {},
-});
+type Scope = {
+  /** The schema that references start from. */
+  root: JsonObject;
+  /** The names on offer for an `x-editor`. */
+  names?: Record<string, string[]>;
+  /** The control for an `x-editor` that needs more than a list of names. */
+  editors?: Record<string, ComponentType<FieldProps>>;
+};
+
+export const FormScope = createContext<Scope>({ root: {} });
+
+/** The record that a field is in. */
+export const Siblings = createContext<JsonObject>({});
 
 const LANGUAGES: Record<string, Language> = {
   lines: "text",
   expression: "expression",
   template: "template",
   sql: "sql",
+  javascript: "javascript",
 };
 
 type Change = (value: Json | undefined) => void;
-type Props = {
+export type FieldProps = {
   label: string;
   schema: JsonObject;
   value: Json | undefined;
@@ -42,12 +53,14 @@ type Props = {
 };
 
 /** The control for one value. Undefined stands for a value that is left out. */
-export function SchemaField({ label, schema, value, required, onChange }: Props) {
-  const { root, names } = use(FormScope);
+export function SchemaField({ label, schema, value, required, onChange }: FieldProps) {
+  const { root, names, editors } = use(FormScope);
   const resolved = resolve(schema, root);
   const shape = shapeOf(schema, root);
   const fallback = resolved.default == null ? undefined : textOf(resolved.default);
   const choice = { label, placeholder: fallback, clearable: !required };
+  const Editor = shape.is === "text" ? editors?.[shape.editor ?? ""] : undefined;
+  if (Editor) return <Editor {...{ label, value, required, onChange }} schema={resolved} />;
   if (shape.is === "json" || !canShow(shape, value))
     return <JsonField {...{ label, value, onChange }} />;
 
@@ -92,6 +105,8 @@ export function SchemaField({ label, schema, value, required, onChange }: Props)
       );
     }
     case "record":
+      if (resolved["x-one-of"])
+        return <OneOfField {...{ label, value, onChange }} schema={resolved} />;
       return (
         <Optional
           label={label}
@@ -148,23 +163,25 @@ export function Properties({ properties, value, errorsOf, onChange }: Properties
   const { root } = use(FormScope);
   return (
     <div className="stack">
-      {properties.map(({ name, schema, required }) => (
-        <Field
-          key={name}
-          name={name}
-          note={required ? undefined : "optional"}
-          help={asText(resolve(schema, root).description)}
-          errors={errorsOf?.(name)}
-        >
-          <SchemaField
-            label={name}
-            schema={schema}
-            required={required}
-            value={value[name]}
-            onChange={(inner) => onChange(name, inner)}
-          />
-        </Field>
-      ))}
+      <Siblings value={value}>
+        {properties.map(({ name, schema, required }) => (
+          <Field
+            key={name}
+            name={name}
+            note={required ? undefined : "optional"}
+            help={asText(resolve(schema, root).description)}
+            errors={errorsOf?.(name)}
+          >
+            <SchemaField
+              label={name}
+              schema={schema}
+              required={required}
+              value={value[name]}
+              onChange={(inner) => onChange(name, inner)}
+            />
+          </Field>
+        ))}
+      </Siblings>
     </div>
   );
 }
@@ -191,7 +208,7 @@ function Optional({ label, present, onRemove, children }: OptionalProps) {
   );
 }
 
-function ListField({ label, schema, value, required, onChange }: Props) {
+function ListField({ label, schema, value, required, onChange }: FieldProps) {
   const shape = shapeOf(schema, use(FormScope).root);
   const items = asList(value);
   const change = (next: Json[]) => onChange(next.length > 0 || required ? next : undefined);
@@ -216,7 +233,7 @@ function ListField({ label, schema, value, required, onChange }: Props) {
   );
 }
 
-function MapField({ label, schema, value, required, onChange }: Props) {
+function MapField({ label, schema, value, required, onChange }: FieldProps) {
   const shape = shapeOf(schema, use(FormScope).root);
   const [adding, setAdding] = useState(false);
   const entries = Object.entries(asObject(value));

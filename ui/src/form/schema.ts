@@ -36,6 +36,7 @@ export function shapeOf(unresolved: JsonObject, root: JsonObject): Shape {
   const options = optionsOf(schema);
   if (options.length > 0) return { is: "choice", options };
   const editor = asText(schema["x-editor"]) ?? (schema["x-multiline"] ? "lines" : undefined);
+  if (editor === "json") return { is: "json" };
   const types = [schema.type].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : undefined;
   if (type === "string" || editor) return { is: "text", editor };

@@ -6,6 +6,7 @@ import type { Property } from "../form/schema";
 import type { Json, JsonObject } from "../json/json";
 import { currentFile, useFocus } from "../shell/focus";
 import { useWorkspace } from "../workspace/store";
+import { editors } from "./editors";
 
 export type SettingsProps = { outline: Outline; problems: Problem[] };
 
@@ -43,8 +44,10 @@ export function ConfigForm({ outline, problems, root, ...form }: Props) {
       model: named("models"),
       http: named("http"),
       database: named("databases"),
+      mcp: named("mcp"),
+      tools_node: outline.nodes.filter(({ kind }) => kind === "tools").map(({ name }) => name),
     };
-    return { root, names };
+    return { root, names, editors };
   }, [root, outline, workspace, file]);
   const errorsOf = (name: string) =>
     problems.filter((one) => concerns(one, name)).map(({ message }) => message);

@@ -8,12 +8,13 @@ import { Select } from "../controls/Select";
 import { StatusBadge } from "../controls/Status";
 import { PayloadView } from "../run/PayloadView";
 import { useRun } from "../run/store";
-import { currentPath, focus, joinPath, useFocus } from "../shell/focus";
+import { currentPath, focus, isWithin, joinPath, useFocus } from "../shell/focus";
 
 /** What went into and came out of the selected node, or the span chosen in the trace. */
 export function NodeData() {
-  const spans = useRun((run) => run.spans);
-  const { nodes, span: chosen, step } = useFocus();
+  const all = useRun((run) => run.spans);
+  const { nodes, span: chosen, step, trail } = useFocus();
+  const spans = all.filter((one) => isWithin(trail, one));
   const graph = useFocus(currentPath);
   const [name] = nodes;
   const visits = spans.filter(
@@ -26,13 +27,13 @@ export function NodeData() {
   const latest = candidates.findLast(
     (visit) => atTerminal || step === null || (visit.step ?? step + 1) <= step,
   );
-  const span = spans[chosen ?? -1] ?? latest;
+  const span = all[chosen ?? -1] ?? latest;
 
   if (!span) {
     const hint = name ? `${name} has not run yet.` : "Select a node to see its input and output.";
     return (
       <Empty icon={MousePointerClick}>
-        {spans.length > 0 ? hint : "Run the graph, then select a node."}
+        {all.length > 0 ? hint : "Run the graph, then select a node."}
       </Empty>
     );
   }
@@ -54,6 +55,9 @@ export function NodeData() {
           />
         )}
         {span.error && <Callout tone="error">{span.error}</Callout>}
+        {span.status === "handled" && (
+          <p>The failure went down this node's error edges, and the run went on.</p>
+        )}
       </div>
       <PayloadView title="Input" payload={span.input} />
       {span.output ? (

@@ -1,14 +1,15 @@
-import { Braces, ChevronDown, LogIn, Pencil, Trash2 } from "lucide-react";
+import { Braces, ChevronDown, CornerDownRight, LogIn, Pencil, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { OutlineNode } from "../bindings";
-import { askToRename, deleteSelection } from "../canvas/editing";
+import { askToConnect, askToRename, deleteSelection } from "../canvas/editing";
 import { KindIcon } from "../canvas/KindIcon";
 import { Button, IconButton } from "../controls/Button";
 import { withCode } from "../controls/withCode";
 import { edit } from "../editor/store";
+import { isAdvanced } from "../form/FoldingProperties";
 import { JsonField } from "../form/JsonField";
 import { propertiesOf } from "../form/schema";
-import { asObject, type Json, jsonOrNull, parseJson, toJson } from "../json/json";
+import { asObject, type Json, type JsonObject, jsonOrNull, parseJson, toJson } from "../json/json";
 import { enter } from "../shell/navigation";
 import { useKind } from "../workspace/store";
 import { Branches } from "./Branches";
@@ -19,19 +20,29 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
   const kind = useKind(node.kind);
   const schema = useMemo(() => asObject(parseJson(kind?.schema ?? "{}")), [kind]);
   const config = useMemo(() => asObject(parseJson(node.config)), [node.config]);
+  const [sent, setSent] = useState<JsonObject>();
   const [raw, setRaw] = useState(false);
   const [everything, setEverything] = useState(false);
 
   const own = problems.filter((problem) => problem.node === name && !problem.edge);
   const all = propertiesOf(schema);
   const shown = all.filter(
-    (field) => everything || !field.schema["x-common"] || config[field.name] !== undefined,
+    (field) =>
+      everything ||
+      !(field.schema["x-common"] || isAdvanced(field)) ||
+      config[field.name] !== undefined,
   );
   const unplaced = own.filter(
     (problem) => raw || !shown.some((field) => concerns(problem, field.name)),
   );
-  const setField = (field: string, value: Json | undefined) =>
-    edit({ type: "set_node_field", name, field, value: jsonOrNull(value) });
+  // Leaving one field of a list and clicking the next are two edits, and the second must build on
+  // the first before Rust has answered it.
+  async function setField(field: string, value: Json | undefined) {
+    const sending = edit({ type: "set_node_field", name, field, value: jsonOrNull(value) });
+    const latest = { [field]: value };
+    if (typeof value === "object") setSent(latest);
+    await sending.finally(() => setSent((now) => (now === latest ? undefined : now)));
+  }
 
   return (
     <>
@@ -82,7 +93,7 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
             problems={own}
             root={schema}
             properties={shown}
-            value={config}
+            value={{ ...config, ...sent }}
             onChange={setField}
           />
           {shown.length < all.length && (
@@ -92,7 +103,12 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
           )}
         </div>
       )}
-      <Branches outline={outline} problems={problems} from={name} />
+      <div className="stack tight">
+        <Branches outline={outline} problems={problems} from={name} />
+        <Button icon={CornerDownRight} onClick={() => askToConnect(outline, name, "connect_error")}>
+          Add an error edge
+        </Button>
+      </div>
     </>
   );
 }

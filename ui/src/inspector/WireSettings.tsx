@@ -1,7 +1,7 @@
-import { GitBranch, Trash2 } from "lucide-react";
+import { CornerDownRight, GitBranch, Trash2 } from "lucide-react";
 import type { OutlineEdge } from "../bindings";
 import { deleteSelection } from "../canvas/editing";
-import { type Wire, wireId } from "../canvas/wires";
+import { isAbout, type Wire } from "../canvas/wires";
 import { Button, IconButton } from "../controls/Button";
 import { edit } from "../editor/store";
 import { propertiesOf } from "../form/schema";
@@ -35,7 +35,7 @@ function configure({ from, to }: OutlineEdge, { only, map }: JsonObject) {
 
 export function WireSettings({ outline, problems, wire }: SettingsProps & { wire: Wire }) {
   const { source: from, target: to, edge } = wire;
-  const own = problems.filter((one) => one.edge && wireId(one.edge.from, one.edge.to) === wire.id);
+  const own = problems.filter((one) => isAbout(one, wire));
   const value = {
     only: edge?.only,
     map: Object.fromEntries(edge?.map.map(({ target, source }) => [target, source]) ?? []),
@@ -53,6 +53,13 @@ export function WireSettings({ outline, problems, wire }: SettingsProps & { wire
             onClick={() => deleteSelection(outline)}
           />
         </div>
+        {wire.onError && (
+          <p className="faint">
+            An error edge. When {from} fails, the run goes on, and {to} gets a <code>Failure</code>{" "}
+            with <code>kind</code>, <code>node</code>, <code>message</code> and{" "}
+            <code>in_doubt</code>.
+          </p>
+        )}
         <ProblemNotes problems={own} />
       </div>
       {edge && (
@@ -71,6 +78,16 @@ export function WireSettings({ outline, problems, wire }: SettingsProps & { wire
           >
             Make it a case of a branch
           </Button>
+          {from !== "start" && (
+            <Button
+              icon={CornerDownRight}
+              onClick={() =>
+                edit({ type: "disconnect", from, to }, { type: "connect_error", from, to })
+              }
+            >
+              Make it an error edge
+            </Button>
+          )}
         </div>
       )}
       <Branches

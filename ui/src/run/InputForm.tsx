@@ -89,8 +89,7 @@ function ScriptedNote() {
   return (
     <p className="faint small">
       <ScriptedBadge /> The model <code>{names.join(", ")}</code> answers from rules in
-      superstep.json, not from an LLM. Set its provider to <code>openai</code> there to use a real
-      one.
+      superstep.json, not from an LLM. To use a real one, change its kind under Connections.
     </p>
   );
 }

@@ -5,35 +5,36 @@ import { breakpointsIn } from "../debugger/breakpoints";
 import { afterEdits, graphIn } from "../editor/store";
 import { formJson } from "../form/ValueForm";
 import { focus, rootFile, useFocus } from "../shell/focus";
+import { withConsent } from "../trust/withConsent";
 import { inputOf, useInputs } from "./input";
 import { pinnedOutline, useRun, watchRun } from "./store";
 
-export function startRun(pace: Pace): Promise<void> {
+export async function startRun(pace: Pace) {
   const file = rootFile(useFocus.getState());
   dismissToast();
-  return afterEdits(async () => {
-    const outline = graphIn(file)?.outline;
-    if (!file || !outline) return;
-    const input = formJson(outline.input.schema, inputOf(useInputs.getState()[file], outline));
-    const breakpoints = await breakpointsIn(
-      async (crumb) => (await commands.openGraph(crumb.file ?? file)).outline,
+  if (file) await withConsent(() => afterEdits(() => start(file, pace)));
+}
+
+async function start(file: string, pace: Pace) {
+  const outline = graphIn(file)?.outline;
+  if (!outline) return;
+  const input = formJson(outline.input.schema, inputOf(useInputs.getState()[file], outline));
+  const breakpoints = await breakpointsIn(
+    async (crumb) => (await commands.openGraph(crumb.file ?? file)).outline,
+  );
+  try {
+    await watchRun(await commands.startRun(file, input, breakpoints, pace));
+  } catch (failure) {
+    focus(
+      (failure as Partial<Failure>).problems?.length ? { panel: "Problems" } : { inspector: "Run" },
     );
-    try {
-      await watchRun(await commands.startRun(file, input, breakpoints, pace));
-    } catch (failure) {
-      focus(
-        (failure as Partial<Failure>).problems?.length
-          ? { panel: "Problems" }
-          : { inspector: "Run" },
-      );
-      throw failure;
-    }
-    await Promise.all(useFocus.getState().trail.map(({ path }) => pinnedOutline(path)));
-    focus(({ panel, nodes }) => ({
-      panel: panel === "Problems" ? "Output" : panel,
-      inspector: nodes.length === 1 ? "Data" : "Run",
-    }));
-  });
+    throw failure;
+  }
+  await Promise.all(useFocus.getState().trail.map(({ path }) => pinnedOutline(path)));
+  focus(({ panel, nodes }) => ({
+    panel: panel === "Problems" ? "Output" : panel,
+    inspector: nodes.length === 1 ? "Data" : "Run",
+  }));
 }
 
 /** Continues the open run, with the answers in the forms of the given interrupts. */
@@ -42,6 +43,7 @@ export async function resumeRun(pace: Pace, answering: string[] = []) {
   if (!head) return;
   dismissToast();
   const breakpoints = await breakpointsIn(({ path }) => pinnedOutline(path));
-  await commands.resumeRun(head.id, answersTo(head, answering), breakpoints, pace);
+  const answers = answersTo(head, answering);
+  await withConsent(() => commands.resumeRun(head.id, answers, breakpoints, pace));
   focus({ step: null });
 }

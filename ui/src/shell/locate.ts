@@ -4,9 +4,13 @@ import { type Crumb, joinPath } from "./focus";
 type InnerGraph = OutlineNode["graphs"][number];
 export type OutlineSource = (crumb: Crumb) => Promise<Outline | null>;
 
-export function crumbInside(outer: Crumb, node: string, { tool, file }: InnerGraph): Crumb {
-  const label = tool ? `${node}/${tool}` : node;
-  return { label, file, path: joinPath(outer.path, label) };
+export function crumbInside(
+  outer: Crumb,
+  { name, kind }: OutlineNode,
+  { tool, file }: InnerGraph,
+): Crumb {
+  const label = tool ? `${name}/${tool}` : name;
+  return { label, file, path: joinPath(outer.path, label), item: kind === "each" ? 0 : undefined };
 }
 
 /** The graphs on the way to a node path, and the drawn node that is or holds it. */
@@ -18,7 +22,7 @@ export async function locate(
   const nodes = (await outlineOf(from))?.nodes ?? [];
   const node = nodes.find(({ name }) => `${path}/`.startsWith(`${joinPath(from.path, name)}/`));
   const inner = node?.graphs
-    .map((graph) => crumbInside(from, node.name, graph))
+    .map((graph) => crumbInside(from, node, graph))
     .find((crumb) => path.startsWith(`${crumb.path}/`));
   if (!inner) return { trail: [from], node: node?.name };
   const rest = await locate(path, inner, outlineOf);

@@ -1,6 +1,6 @@
 // Going places: to a graph, into and out of a subgraph, to a run, to a node, to a problem.
 import { commands, type OutlineNode, type Problem, type RunSummary } from "../bindings";
-import { wireId } from "../canvas/wires";
+import { isAbout, wiresOf } from "../canvas/wires";
 import { graphIn, receiveGraph } from "../editor/store";
 import { closeRun, pinnedOutline, useRun, watchRun } from "../run/store";
 import { useWorkspace } from "../workspace/store";
@@ -38,7 +38,7 @@ export async function goTo(trail: Crumb[]) {
 export async function enter(node: OutlineNode, graph = node.graphs[0]) {
   const { trail } = useFocus.getState();
   const outer = trail.at(-1);
-  if (outer && graph) await goTo([...trail, crumbInside(outer, node.name, graph)]);
+  if (outer && graph) await goTo([...trail, crumbInside(outer, node, graph)]);
 }
 
 export function select(nodes: string[], wires: string[] = []) {
@@ -57,15 +57,26 @@ export async function revealNode(path: string, span: number | null = null) {
   const [root] = useFocus.getState().trail;
   if (!root) return;
   const { trail, node } = await locate(path, root, (crumb) => pinnedOutline(crumb.path));
-  await goTo(trail);
+  const { spans } = useRun.getState();
+  const items = [
+    ...((spans[span ?? -1] ?? spans.findLast((one) => one.path === path))?.items ?? []),
+  ];
+  await goTo(
+    trail.map((crumb) =>
+      crumb.item === undefined ? crumb : { ...crumb, item: items.shift() ?? 0 },
+    ),
+  );
   focus({ nodes: node ? [node] : [], span, inspector: "Data" });
 }
 
-export async function revealProblem({ file, node, edge, branch }: Problem) {
+export async function revealProblem(problem: Problem) {
+  const { file, node, edge, branch } = problem;
   if (file !== currentFile(useFocus.getState())) await openGraph(file);
   closeRun();
   const owner = node ?? graphIn(file)?.outline?.branches[branch ?? -1]?.from;
-  if (edge) select([], [wireId(edge.from, edge.to)]);
+  const outline = graphIn(file)?.outline;
+  const wire = edge && outline && wiresOf(outline).find((one) => isAbout(problem, one));
+  if (wire) select([], [wire.id]);
   else select(owner ? [owner] : []);
   focus({ inspector: "Settings" });
 }

@@ -45,7 +45,9 @@ export function Trace() {
         {list.getVirtualItems().map(({ index, start }) => {
           const row = rows[index];
           if (!row) return null;
-          const { id, kind, name, path, status, duration_ms, implementation } = row.span;
+          const { id, kind, name, path, status, duration_ms, implementation, items, parent } =
+            row.span;
+          const isItem = items.length > (spans[parent ?? -1]?.items.length ?? 0);
           const indent = row.depth * INDENT;
           return (
             <li key={id} style={{ top: start }} data-kind={kind}>
@@ -59,7 +61,11 @@ export function Trace() {
                   <StatusIcon status={status} />
                   <span className="clip">{name}</span>
                   <span className="faint small">
-                    {implementation && implementation !== name ? implementation : kind}
+                    {isItem
+                      ? `item ${items.at(-1)}`
+                      : implementation && implementation !== name
+                        ? implementation
+                        : kind}
                   </span>
                 </span>
                 <span className="track">

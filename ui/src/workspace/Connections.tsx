@@ -1,13 +1,14 @@
-import { Database, Globe, Plug, RotateCcw, Sparkles } from "lucide-react";
+import { RotateCcw, Settings2 } from "lucide-react";
 import { commands } from "../bindings";
+import { showConnections } from "../connections/ConnectionsPage";
+import { SectionIcon } from "../connections/SectionIcon";
 import { IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { confirm } from "../controls/dialog";
 import { Section } from "../controls/Section";
 import { showToast } from "../controls/toast";
+import { withConsent } from "../trust/withConsent";
 import { useWorkspace } from "./store";
-
-const ICONS = { models: Sparkles, http: Globe, databases: Database, mcp: Plug };
 
 export function ScriptedBadge() {
   return (
@@ -24,7 +25,7 @@ export function ScriptedBadge() {
 function askToReset(name: string) {
   const consequence = "Everything written to this database is replaced by its seed data.";
   confirm(`Reset ${name}?`, consequence, "Reset", async () => {
-    await commands.resetDatabase(name);
+    if ((await withConsent(() => commands.resetDatabase(name))) === undefined) return;
     showToast({ tone: "done", message: `${name} is back to its seed data.` });
   });
 }
@@ -33,35 +34,37 @@ export function Connections() {
   const workspace = useWorkspace((state) => state.workspace);
   if (!workspace) return null;
   const { connections, settings_error } = workspace;
+  const manage = (
+    <IconButton icon={Settings2} label="Manage connections" onClick={() => showConnections()} />
+  );
   return (
-    <Section title="Connections">
+    <Section title="Connections" actions={manage}>
       {settings_error && <Callout tone="error">{settings_error}</Callout>}
       {!settings_error && connections.length === 0 && (
-        <p className="hint">Name models, services and databases in superstep.json.</p>
+        <p className="hint">No models, services or databases yet.</p>
       )}
       <ul className="scroll">
-        {connections.map(({ section, name, detail, scripted, seeded }) => {
-          const Icon = ICONS[section];
-          return (
-            <li
-              key={`${section} ${name}`}
-              className="list-row"
+        {connections.map(({ section, name, detail, scripted, seeded }) => (
+          <li key={`${section} ${name}`} className="row" style={{ gap: 0 }}>
+            <button
+              type="button"
+              className="list-row grow"
               title={detail}
-              style={{ paddingRight: 0 }}
+              onClick={() => showConnections({ section, name })}
             >
-              <Icon className="faint" />
+              <SectionIcon section={section} />
               <span className="grow clip">{name}</span>
               {scripted && <ScriptedBadge />}
-              {seeded && (
-                <IconButton
-                  icon={RotateCcw}
-                  label={`Reset ${name}`}
-                  onClick={() => askToReset(name)}
-                />
-              )}
-            </li>
-          );
-        })}
+            </button>
+            {seeded && (
+              <IconButton
+                icon={RotateCcw}
+                label={`Reset ${name}`}
+                onClick={() => askToReset(name)}
+              />
+            )}
+          </li>
+        ))}
       </ul>
     </Section>
   );

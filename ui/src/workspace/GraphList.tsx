@@ -1,5 +1,5 @@
-import { Plus, Workflow } from "lucide-react";
-import { commands } from "../bindings";
+import { FolderOpen, Plus, Workflow } from "lucide-react";
+import { commands, type GraphEntry } from "../bindings";
 import { IconButton } from "../controls/Button";
 import { showDialog } from "../controls/dialog";
 import { NameDialog } from "../controls/NameDialog";
@@ -7,6 +7,7 @@ import { showPicker } from "../controls/picker";
 import { Section } from "../controls/Section";
 import { rootFile, useFocus } from "../shell/focus";
 import { openGraph } from "../shell/navigation";
+import { openFolder } from "./actions";
 import { useWorkspace } from "./store";
 
 export function askForNewGraph() {
@@ -14,36 +15,47 @@ export function askForNewGraph() {
   showDialog(<NameDialog title="New graph" verb="Create" apply={apply} />);
 }
 
+/** A graph opens in its own workspace, which has its connections and its runs. */
+function open({ file, elsewhere }: Pick<GraphEntry, "file" | "elsewhere">) {
+  if (elsewhere) openFolder(`${useWorkspace.getState().workspace?.folder}/${file}`);
+  else openGraph(file);
+}
+
 export function pickGraph() {
-  const choices = (useWorkspace.getState().workspace?.graphs ?? []).map(({ file, name }) => ({
-    name: file,
-    detail: name,
-    icon: <Workflow className="faint" />,
-    pick: () => openGraph(file),
-  }));
+  const choices = (useWorkspace.getState().workspace?.graphs ?? []).map(
+    ({ file, name, elsewhere }) => ({
+      name: file,
+      detail: name,
+      icon: <Workflow className="faint" />,
+      pick: () => open({ file, elsewhere }),
+    }),
+  );
   showPicker("Go to a graph", choices);
 }
 
 export function GraphList() {
   const graphs = useWorkspace((state) => state.workspace?.graphs) ?? [];
-  const open = useFocus(rootFile);
+  const current = useFocus(rootFile);
   return (
     <Section
       title="Graphs"
       actions={<IconButton icon={Plus} label="New graph" onClick={askForNewGraph} />}
     >
       <ul className="scroll">
-        {graphs.map(({ file, name, dirty }) => (
+        {graphs.map(({ file, name, dirty, elsewhere }) => (
           <li key={file}>
             <button
               type="button"
               className="list-row"
               title={file}
-              aria-current={file === open}
-              onClick={() => openGraph(file)}
+              aria-current={file === current}
+              onClick={() => open({ file, elsewhere })}
             >
               <Workflow className="faint" />
               <span className="grow clip">{name}</span>
+              {elsewhere && (
+                <FolderOpen className="faint" role="img" aria-label="Opens its own workspace" />
+              )}
               {dirty && <span className="unsaved" role="img" aria-label="Unsaved edits" />}
             </button>
           </li>

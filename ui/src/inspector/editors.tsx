@@ -1,0 +1,57 @@
+// The controls for settings that depend on the workspace's servers or on the kinds of node.
+import { use, useMemo } from "react";
+import { commands } from "../bindings";
+import { Select } from "../controls/Select";
+import { FoldingProperties, isAdvanced } from "../form/FoldingProperties";
+import { ListedField } from "../form/ListedField";
+import { type FieldProps, FormScope, Siblings } from "../form/SchemaField";
+import { type Property, propertiesOf } from "../form/schema";
+import { asList, asObject, asText, parseJson } from "../json/json";
+import { useKind } from "../workspace/store";
+
+function McpToolField(props: FieldProps) {
+  const siblings = use(Siblings);
+  async function list() {
+    const server = asText(siblings.connection ?? siblings.mcp);
+    if (!server) throw new Error("Choose the MCP server first.");
+    return commands.listTools(server);
+  }
+  return <ListedField {...props} noun="tool" list={list} />;
+}
+
+/** A tool's `input` type is its arguments, so that is never folded away. */
+const isRare = (one: Property) =>
+  isAdvanced(one) || (Boolean(one.schema["x-common"]) && one.name !== "input");
+
+/** A node written inside another's settings, such as an agent's tool. */
+function InlineNodeField({ label, schema, value, onChange }: FieldProps) {
+  const outer = use(FormScope);
+  const node = asObject(value);
+  const kind = useKind(asText(node.kind) ?? "");
+  const root = useMemo(() => asObject(parseJson(kind?.schema ?? "{}")), [kind]);
+  const hidden = asList(schema["x-omit"]);
+  const properties = propertiesOf(root).filter(({ name }) => !hidden.includes(name));
+  return (
+    <div className="stack">
+      <Select
+        label={`${label} kind`}
+        options={asList(schema["x-kinds"]).map(String)}
+        value={asText(node.kind)}
+        onChange={(next) => onChange({ kind: next, input: node.input })}
+      />
+      <FormScope value={{ ...outer, root }}>
+        {kind && (
+          <FoldingProperties
+            key={kind.name}
+            properties={properties}
+            isRare={isRare}
+            value={node}
+            onChange={(name, inner) => onChange({ ...node, [name]: inner })}
+          />
+        )}
+      </FormScope>
+    </div>
+  );
+}
+
+export const editors = { mcp_tool: McpToolField, node: InlineNodeField };
