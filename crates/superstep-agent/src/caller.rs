@@ -58,7 +58,12 @@ impl Caller {
             let is_cut = reply.finish_reason.as_deref() == Some("length");
             if left == 0 || is_cut || !reply.tool_calls.is_empty() {
                 let cut = if is_cut { " (it ran out of tokens)" } else { "" };
-                let what = format!("the model's reply{cut} is not a valid {}", output.schema);
+                let start: String = reply.content.chars().take(80).collect();
+                let tries = self.repairs - left;
+                let what = format!(
+                    "after {tries} `repairs`, the model's reply{cut} is not a valid {} (it began {start:?})",
+                    output.schema
+                );
                 return Err(why.with_kind(ErrorKind::Model).context(what));
             }
             left -= 1;
@@ -76,6 +81,18 @@ impl Caller {
                 .await?;
         }
         Ok(reply)
+    }
+
+    /// A reply's or a chunk's text. Text cannot say that it was cut short, so that is an error
+    /// unless the node set the limit itself.
+    pub(crate) fn text(&self, reply: Message) -> Result<String> {
+        if reply.finish_reason.as_deref() == Some("length")
+            && self.settings.options.max_tokens.is_none()
+        {
+            let message = "the model ran out of tokens; set `max_tokens` on the node, which also accepts a reply that is cut there";
+            return Err(Error::new(ErrorKind::Model, message).permanent());
+        }
+        Ok(reply.content)
     }
 
     /// The value in a reply that [`repaired`](Self::repaired) has passed.

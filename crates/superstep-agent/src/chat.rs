@@ -12,6 +12,9 @@ use crate::caller::Caller;
 use crate::enveloped::Enveloped;
 use crate::{ToolDef, Tools, react};
 
+/// Takes the output from a reply, or from a chunk of one.
+pub(crate) type Read<O> = fn(&Caller, Message) -> Result<O>;
+
 type Write<I, T = String> = Arc<dyn Fn(&I, &Ctx) -> Result<T> + Send + Sync>;
 
 /// Makes a node that calls a model. With tools it is an agent, which loops until the model stops
@@ -120,14 +123,14 @@ impl<I: Data> Chat<I> {
 
     /// A node that outputs the model's last message. Without tools, it streams.
     pub fn message(self) -> NodeDef<I, Message> {
-        self.build(|_, reply| Ok(reply), Some(Some))
+        self.build(|_, reply| Ok(reply), Some(|_, chunk| Ok(Some(chunk))))
     }
 
     /// A node that outputs the text of the model's last message. Without tools, it streams.
     pub fn text(self) -> NodeDef<I, String> {
         self.build(
-            |_, reply| Ok(reply.content),
-            Some(|chunk| Some(chunk.content).filter(|text| !text.is_empty())),
+            Caller::text,
+            Some(|caller, chunk| Ok(Some(caller.text(chunk)?).filter(|text| !text.is_empty()))),
         )
     }
 
@@ -147,11 +150,7 @@ impl<I: Data> Chat<I> {
         self.build(|caller, reply| Value::new(caller.structured(&reply)?).take(), None)
     }
 
-    fn build<O: Data>(
-        self,
-        read: fn(&Caller, Message) -> Result<O>,
-        chunk: Option<fn(Message) -> Option<O>>,
-    ) -> NodeDef<I, O> {
+    fn build<O: Data>(self, read: Read<O>, chunk: Option<Read<Option<O>>>) -> NodeDef<I, O> {
         let Self { caller, instruction, prompt, attach, tools, max_iterations } = self;
         // A request for approval needs the loop, to put it to a person and send the answer back.
         let needs_loop = caller.model.asks_approval() && caller.offered.is_none();
@@ -178,8 +177,8 @@ impl<I: Data> Chat<I> {
 
 fn single_call<O: Data>(
     caller: Caller,
-    read: fn(&Caller, Message) -> Result<O>,
-    chunk: Option<fn(Message) -> Option<O>>,
+    read: Read<O>,
+    chunk: Option<Read<Option<O>>>,
 ) -> NodeDef<Vec<Message>, O> {
     let caller = Arc::new(caller);
     let whole = Arc::clone(&caller);
@@ -196,7 +195,7 @@ fn single_call<O: Data>(
             let caller = Arc::clone(&caller);
             async move {
                 let request = caller.request(messages, &ctx).await?;
-                Ok(caller.stream(request, &ctx).await?.filter_map(move |part| Ok(chunk(part))))
+                Ok(caller.stream(request, &ctx).await?.filter_map(move |part| chunk(&caller, part)))
             }
         });
     }

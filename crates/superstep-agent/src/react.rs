@@ -10,6 +10,7 @@ use superstep_graph::{Ctx, Effect, Graph, NodeDef, field, node, try_map};
 use crate::Tools;
 use crate::agentic::APPROVED;
 use crate::caller::Caller;
+use crate::chat::Read;
 use crate::tools::Toolbox;
 
 /// The key under which an agent [notes](Ctx::noted) its tools' latest good results, by tool name.
@@ -31,14 +32,14 @@ struct Answer<O> {
 struct Agent<O> {
     caller: Caller,
     max_iterations: u32,
-    read: fn(&Caller, Message) -> Result<O>,
+    read: Read<O>,
 }
 
 pub(crate) fn agent<O: Data>(
     mut caller: Caller,
     tools: Tools,
     max_iterations: u32,
-    read: fn(&Caller, Message) -> Result<O>,
+    read: Read<O>,
 ) -> NodeDef<Vec<Message>, O> {
     caller.offered = Some(tools.clone().into_toolbox());
     let agent = Arc::new(Agent { caller, max_iterations, read });

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use http::HeaderMap;
 use reqwest::{Client, ClientBuilder};
 use superstep_core::{Error, ErrorKind, Result};
 
@@ -39,4 +40,20 @@ pub(crate) fn excerpt(reply: &str) -> String {
         excerpt.push('…');
     }
     excerpt
+}
+
+/// How long a server asks to be left alone.
+pub(crate) fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000).or_else(|| {
+        let value = header("retry-after")?;
+        seconds(value).or_else(|| {
+            let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+            Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+        })
+    })
+}
+
+pub(crate) fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }

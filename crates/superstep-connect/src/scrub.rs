@@ -1,46 +1,48 @@
-//! Takes secrets out of what a server sends back.
+//! Takes secrets out of what a server sends back, however it has escaped them.
+
+use std::sync::Arc;
 
 use superstep_core::Json;
-
-use crate::address::percent_encode;
 
 const MASK: &str = "[secret]";
 /// Anything shorter is a placeholder, and masking it would only garble replies.
 const MIN_SECRET_LEN: usize = 4;
 
-/// The spellings of the secrets that went with one request, longest first.
+/// The secrets that went with one request, longest first.
 #[derive(Clone, Default)]
-pub(crate) struct Scrubber(Vec<String>);
+pub(crate) struct Scrubber(Vec<Arc<[Spellings]>>);
+
+/// The ways to write one character of a secret. Servers differ in which characters they escape.
+type Spellings = Vec<String>;
+
+/// What the start of a text has to do with a secret.
+#[derive(Default)]
+struct Found {
+    /// The length of the secret that the text starts with.
+    whole: Option<usize>,
+    /// Whether the text ends part of the way through one.
+    is_cut: bool,
+}
 
 impl Scrubber {
     pub(crate) fn add(&mut self, secret: &str) {
         // A variable may hold a whole header value, `Bearer TOKEN`, of which a server echoes the token.
-        let token = secret.rsplit(' ').next().unwrap_or(secret);
-        for secret in [secret, token].into_iter().filter(|it| it.len() >= MIN_SECRET_LEN) {
-            let quoted = Json::from(secret).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            self.0.extend([secret.to_owned(), escaped.to_owned()]);
-            self.0.extend([escaped.replace('/', "\\/"), percent_encode(secret)]);
-        }
-        self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-        self.0.dedup();
+        let token = secret.rsplit_once(' ').map(|(_, token)| token);
+        let secrets = std::iter::once(secret).chain(token).filter(|it| it.len() >= MIN_SECRET_LEN);
+        self.0.extend(secrets.map(|secret| secret.chars().map(spellings).collect()));
+        self.0.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
-    pub(crate) fn text(&self, mut text: String) -> String {
-        for spelling in &self.0 {
-            if text.contains(spelling) {
-                text = text.replace(spelling, MASK);
-            }
-        }
-        text
+    pub(crate) fn text(&self, text: String) -> String {
+        if self.0.is_empty() { text } else { self.mask(&text, true).0 }
     }
 
-    /// Scrubs keys, strings and numbers. Working after parsing defeats any JSON escaping.
+    /// Scrubs keys, strings and numbers.
     pub(crate) fn json(&self, json: Json) -> Json {
         match json {
             _ if self.0.is_empty() => json,
             Json::String(text) => Json::String(self.text(text)),
-            Json::Number(number) if self.0.contains(&number.to_string()) => MASK.into(),
+            Json::Number(number) if self.text(number.to_string()) == MASK => MASK.into(),
             Json::Array(items) => items.into_iter().map(|item| self.json(item)).collect(),
             Json::Object(fields) => {
                 fields.into_iter().map(|(key, field)| (self.text(key), self.json(field))).collect()
@@ -54,17 +56,83 @@ impl Scrubber {
     #[cfg(feature = "models")]
     pub(crate) fn piece(&self, held: &mut String, piece: &str) -> String {
         held.push_str(piece);
-        let (mut ready, mut rest) = (String::new(), held.as_str());
-        while let Some(next) = rest.chars().next() {
-            if self.0.iter().any(|it| it.len() > rest.len() && it.starts_with(rest)) {
-                break;
-            }
-            let found = self.0.iter().find(|it| rest.starts_with(*it));
-            let length = found.map_or(next.len_utf8(), String::len);
-            ready.push_str(if found.is_some() { MASK } else { &rest[..length] });
-            rest = &rest[length..];
-        }
+        let (ready, rest) = self.mask(held, false);
         *held = rest.to_owned();
         ready
     }
+
+    /// The masked text and, unless it `is_all` there is, the end that cannot be judged yet.
+    fn mask<'a>(&self, mut rest: &'a str, is_all: bool) -> (String, &'a str) {
+        let mut ready = String::with_capacity(rest.len());
+        while let Some(next) = rest.chars().next() {
+            let mut found = Found::default();
+            self.0.iter().for_each(|secret| find(secret, rest, &mut found));
+            if found.is_cut && !is_all {
+                break;
+            }
+            let length = found.whole.unwrap_or(next.len_utf8());
+            ready.push_str(if found.whole.is_some() { MASK } else { &rest[..length] });
+            rest = &rest[length..];
+        }
+        (ready, rest)
+    }
+}
+
+fn find(secret: &[Spellings], text: &str, found: &mut Found) {
+    // Nearly every place in a text is ruled out here, before anything is allocated.
+    let first = text.as_bytes().first();
+    if secret
+        .first()
+        .is_none_or(|spellings| spellings.iter().all(|it| it.as_bytes().first() != first))
+    {
+        return;
+    }
+    // Where the next character may start; one spelling can begin another, as `%` does `%25`.
+    let mut starts = vec![0];
+    for spellings in secret {
+        let mut ends = Vec::new();
+        for start in starts {
+            let rest = &text[start..];
+            for spelling in spellings {
+                if rest.starts_with(spelling) && !ends.contains(&(start + spelling.len())) {
+                    ends.push(start + spelling.len());
+                }
+                found.is_cut |= rest.len() < spelling.len() && spelling.starts_with(rest);
+            }
+        }
+        if ends.is_empty() {
+            return;
+        }
+        starts = ends;
+    }
+    found.whole = found.whole.max(starts.into_iter().max());
+}
+
+fn spellings(character: char) -> Spellings {
+    let plain = character.to_string();
+    if character.is_ascii_alphanumeric() {
+        return vec![plain];
+    }
+    let code = u32::from(character);
+    let percent =
+        |sign: &str| plain.bytes().map(|byte| format!("{sign}{byte:02X}")).collect::<String>();
+    let mut coded =
+        vec![percent("%"), percent("%25"), format!("&#x{code:X};"), format!("&#{code};")];
+    // JSON inside JSON doubles its backslashes at each level.
+    for backslashes in (1..8).map(|count| "\\".repeat(count)) {
+        coded.extend([format!("{backslashes}u{code:04X}"), format!("{backslashes}{plain}")]);
+    }
+    let named = [
+        ('"', "&quot;"),
+        ('\'', "&apos;"),
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        (' ', "+"),
+    ];
+    coded.extend(
+        named.into_iter().filter(|(it, _)| *it == character).map(|(_, name)| name.to_owned()),
+    );
+    let lower: Vec<String> = coded.iter().map(|spelling| spelling.to_lowercase()).collect();
+    [vec![plain], coded, lower].concat()
 }

@@ -97,7 +97,9 @@ impl Secret {
         };
         let value = value.trim().to_owned();
         if value.is_empty() {
-            return Err(unusable(format!("the secret in {self} is empty")));
+            return Err(unusable(format!(
+                "the secret in {self} is empty: set it, then resume the run"
+            )));
         }
         let prefixed = format!("{}{value}", self.prefix);
         Ok((value, prefixed))

@@ -1,5 +1,6 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -92,6 +93,8 @@ struct Details {
     #[serde(skip)]
     in_doubt: bool,
     #[serde(skip)]
+    asked_wait: Option<Duration>,
+    #[serde(skip)]
     interrupts: Vec<Interrupt>,
     #[serde(skip)]
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
@@ -108,6 +111,7 @@ impl Error {
             definite: false,
             permanent: false,
             in_doubt: false,
+            asked_wait: None,
             interrupts: Vec::new(),
             source: None,
         }))
@@ -218,6 +222,18 @@ impl Error {
     pub fn permanent(mut self) -> Self {
         self.0.permanent = true;
         self
+    }
+
+    /// Says how long a server asked to be left alone. `retry` waits at least that long.
+    #[must_use]
+    pub fn retry_after(mut self, wait: Option<Duration>) -> Self {
+        self.0.asked_wait = wait;
+        self
+    }
+
+    /// The wait given to [`retry_after`](Self::retry_after).
+    pub fn asked_wait(&self) -> Option<Duration> {
+        self.0.asked_wait
     }
 
     /// Whether running the node again might help.

@@ -255,3 +255,17 @@ async fn a_tool_that_fails_after_it_has_paid_is_resumed_rather_than_called_again
         ("pay receipt receipt receipt".into(), 2)
     );
 }
+
+#[tokio::test]
+async fn text_cut_short_is_an_error_unless_the_node_set_the_limit() {
+    let cut = || {
+        Chat::new(replies([Message {
+            finish_reason: Some("length".into()),
+            ..Message::assistant("Do not")
+        }]))
+    };
+    assert!(alone(cut().text()).invoke("hi".to_owned()).await.is_err());
+    assert!(alone(cut().text()).stream("hi".to_owned()).concat().await.is_err());
+    let limited = cut().options(ChatOptions { max_tokens: Some(2), ..ChatOptions::default() });
+    assert_eq!(alone(limited.text()).invoke("hi".to_owned()).await.unwrap(), "Do not");
+}

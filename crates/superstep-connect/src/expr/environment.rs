@@ -20,8 +20,12 @@ const MAX_INDENT: usize = 16;
 pub(super) const DEFINED: &str = "@defined";
 pub(super) const NOT_NULL: &str = "@not_null";
 pub(super) const ALL_HAVE: &str = "@all_have";
+pub(super) const URL_VALUE: &str = "@url_value";
 pub(super) const COMPARE: &str = "@compare";
 pub(super) const FORMAT_ARGUMENT: &str = "@format";
+
+/// Marks an empty or null value in a URL, until its place there is known.
+pub(super) const NO_VALUE: char = '\0';
 
 pub(super) static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut env = Environment::new();
@@ -52,6 +56,11 @@ pub(super) static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(||
     });
     env.add_filter("urlencode", |state: &State, value: &Value| {
         text(state, value).map(|text| percent_encode(&text))
+    });
+    env.add_filter(URL_VALUE, |state: &State, value: &Value| {
+        let encoded = percent_encode(&text(state, value)?);
+        let is_nothing = value.is_none() || value.as_str() == Some("");
+        Ok::<_, Error>(if is_nothing { format!("{NO_VALUE}{encoded}") } else { encoded })
     });
     env.add_filter("tojson", tojson);
     env.add_filter("fromjson", fromjson);

@@ -11,6 +11,7 @@ use std::future::ready;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use environment::NO_VALUE;
 use serde::de::{Deserialize, Deserializer, Error as _};
 use superstep_core::{Data, Error, ErrorKind, Json, Result, Value};
 use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
@@ -131,15 +132,26 @@ impl Template {
 
 impl UrlTemplate {
     /// The URL. A path segment of `.` or `..` is an error, because URLs have no way to escape one.
+    /// So is one that is only an empty or null value: `/cards/` is not a card.
     pub fn render(&self, scope: &Scope) -> Result<String> {
         let url = self.0.run(scope, |_, _, text| Ok(text))?;
-        let path = url.split(['?', '#']).next().unwrap_or_default();
+        let marked = url.split(['?', '#']).next().unwrap_or_default();
+        let path = marked.replace(NO_VALUE, "");
+        let is_missing = |segment: &str| {
+            segment.contains(NO_VALUE) && matches!(&*segment.replace(NO_VALUE, ""), "" | "null")
+        };
+        if marked.split('/').any(is_missing) {
+            let message = format!(
+                "an empty or null value is a whole segment of `{path}`, which would name something else"
+            );
+            return Err(Error::new(ErrorKind::Expression, message));
+        }
         let segments = path.split(['/', '\\']).map(percent_encoding::percent_decode_str);
         if segments.map(Vec::from_iter).any(|segment| segment == b"." || segment == b"..") {
             let message =
                 format!("`{path}` has `.` or `..` as a segment, which would change the path");
             return Err(Error::new(ErrorKind::Expression, message));
         }
-        Ok(url)
+        Ok(url.replace(NO_VALUE, ""))
     }
 }

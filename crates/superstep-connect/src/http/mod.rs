@@ -185,7 +185,7 @@ impl Connector for Call {
         let url = url.map_err(|why| refuse(format!("`url`: {why}")))?;
         let header = |(name, template): &(String, Template)| {
             let value = template.render(scope)?;
-            match HeaderValue::try_from(&value) {
+            match HeaderValue::from_bytes(value.as_bytes()) {
                 Ok(_) => Ok((name.clone(), value)),
                 Err(_) => Err(refuse(format!(
                     "the header `{name}` cannot hold a line break or control character"

@@ -11,7 +11,7 @@ use superstep_core::{Error, ErrorKind, Json, Result};
 use url::Url;
 
 use crate::address::web_url;
-use crate::client::{self, excerpt, root_cause};
+use crate::client::{self, asked_wait, excerpt, root_cause};
 use crate::connections::Service;
 use crate::scrub::Scrubber;
 
@@ -49,7 +49,8 @@ impl Request {
         let result = tokio::time::timeout(limit, exchange.run()).await.unwrap_or_else(timed_out);
         result.map_err(|cause| {
             let error =
-                Error::new(cause.kind(), exchange.scrubber.text(format!("{what}: {cause}")));
+                Error::new(cause.kind(), exchange.scrubber.text(format!("{what}: {cause}")))
+                    .retry_after(cause.asked_wait());
             if cause.is_definite() && !exchange.accepted { error.definite() } else { error }
         })
     }
@@ -71,7 +72,7 @@ impl Request {
             }
         }
         for (name, value) in self.headers {
-            headers.insert(HeaderName::try_from(name)?, value.try_into()?);
+            headers.insert(HeaderName::try_from(name)?, HeaderValue::from_bytes(value.as_bytes())?);
         }
         let (method, body) = (self.method.parse()?, self.body.map(|body| body.to_string()));
         Ok(Exchange { method, url, headers, body, scrubber, accepted: false })
@@ -112,7 +113,9 @@ impl Exchange {
         }
         request.send().await.map_err(|error| {
             if error.is_connect() || error.is_builder() {
-                failure(format!("cannot connect: {}", root_cause(&error))).definite()
+                let advice =
+                    "check the address and that the service is running, then resume the run";
+                failure(format!("cannot connect: {}; {advice}", root_cause(&error))).definite()
             } else {
                 lost(&error)
             }
@@ -146,7 +149,7 @@ impl Exchange {
     }
 
     async fn read(&self, response: Response) -> Result<Json> {
-        let status = response.status();
+        let (status, wait) = (response.status(), asked_wait(response.headers()));
         let reply = read_body(response).await.map(|reply| self.scrubber.json(reply));
         if status.as_u16() < 400 {
             return reply;
@@ -156,7 +159,7 @@ impl Exchange {
             Ok(Json::String(text)) => format!(": {}", excerpt(&text)),
             Ok(json) => format!(": {}", excerpt(&json.to_string())),
         };
-        let error = failure(format!("{status}{detail}"));
+        let error = failure(format!("{status}{detail}")).retry_after(wait);
         Err(if status.is_client_error() { error.definite() } else { error })
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, StatusCode};
+use http::StatusCode;
 use rig_core::ProviderError;
 use superstep_core::{Error, ErrorKind, Json};
 
 use super::link::Link;
 use crate::Provider;
-use crate::client::{excerpt, root_cause};
+use crate::client::{asked_wait, excerpt, root_cause, seconds};
 
 /// What errors inside a stream, which have no status, call a fault that passes.
 const PASSING_CODES: [&str; 5] =
@@ -115,23 +115,8 @@ fn advice(code: Option<u64>, body: &str, provider: Provider) -> Option<&'static 
     })
 }
 
-fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name| headers.get(name)?.to_str().ok();
-    header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000).or_else(|| {
-        let value = header("retry-after")?;
-        seconds(value).or_else(|| {
-            let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
-            Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-        })
-    })
-}
-
 /// Gemini puts the wait in the body, as `"retryDelay": "1.5s"`.
 fn retry_delay(error: &Json) -> Option<Duration> {
     let mut details = error["details"].as_array()?.iter();
     details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
-}
-
-fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }

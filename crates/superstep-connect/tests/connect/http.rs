@@ -236,3 +236,34 @@ fn every_mistake_is_listed_by_field() {
         [Effect::None, Effect::Once]
     );
 }
+
+#[tokio::test]
+async fn a_secret_is_masked_however_its_characters_are_escaped() {
+    let echoes = ["%2D", "%2d", "%252D", "\\u002D", "\\\\u002d", "&#45;", "&#x2d;"]
+        .map(|dash| KEY.replace('-', dash));
+    let server = Server::start(move |_, _| Reply::new(200, &[], echoes.join(" "))).await;
+    let output = Run::of(node(&server.url, Http::get("/"))).output(json!(null)).await;
+    assert_eq!(output.unwrap(), ["[secret]"; 7].join(" "));
+}
+
+#[tokio::test]
+async fn an_empty_value_cannot_turn_an_item_into_its_collection() {
+    let server = ok().await;
+    let run = |url| Run::of(node(&server.url, Http::new("delete", url).header("X-Name", "José")));
+    for nothing in [json!(""), json!(null)] {
+        assert_fails_with(run("/cards/{{ input }}").output(nothing).await, "whole segment");
+    }
+    run("/cards/1{{ input }}?note={{ input }}").output(json!("")).await.unwrap();
+    assert_eq!(server.lines(), ["DELETE /api/cards/1?note="]);
+}
+
+#[tokio::test]
+async fn a_retry_waits_as_long_as_the_server_asks() {
+    let server = Server::start(|_, _| Reply::new(429, &["Retry-After: 1"], "")).await;
+    let started = std::time::Instant::now();
+    assert_fails_with(
+        Run::of(node(&server.url, Http::get("/")).retry(2)).output(json!(null)).await,
+        "429",
+    );
+    assert!(started.elapsed() >= Duration::from_secs(1) && server.received().len() == 2);
+}

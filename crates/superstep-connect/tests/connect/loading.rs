@@ -9,10 +9,10 @@ use tempfile::TempDir;
 use crate::assert_fails_with;
 
 /// A workspace, in a folder that also holds what is outside it.
-struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 impl Folder {
-    fn with(files: &[(&str, &[u8])]) -> Self {
+    pub(crate) fn with(files: &[(&str, &[u8])]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         for (name, content) in files {
             let path = folder.0.path().join("workspace").join(name);
@@ -22,17 +22,24 @@ impl Folder {
         folder
     }
 
-    async fn load(&self, path: &str) -> Result<Vec<Document>> {
+    pub(crate) async fn load(&self, path: &str) -> Result<Vec<Document>> {
         Files::new(self.0.path().join("workspace")).load(path.into()).await
     }
 }
 
 /// Each page has these drawing commands, and can draw a form `/Loop` that draws itself.
-fn pdf(pages: &[&str]) -> Vec<u8> {
+/// The form `/Note` has its own font `/F`, in which `1` is the ligature ffi, `2` is fi and `3` is ².
+pub(crate) fn pdf(pages: &[&str]) -> Vec<u8> {
     let mut pdf = pdf_extract::Document::with_version("1.5");
     let tree = pdf.new_object_id();
     let font = dictionary! { "Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Helvetica" };
     let form = pdf.add_object(Stream::new(dictionary! { "Subtype" => "Form" }, "/Loop Do".into()));
+    let glyphs = vec![49.into(), "ffi".into(), "fi".into(), Object::from("twosuperior")];
+    let mut other = font.clone();
+    other.set("Encoding", dictionary! { "Type" => "Encoding", "Differences" => glyphs });
+    let fonts = dictionary! { "Font" => dictionary! { "F" => other } };
+    let note = dictionary! { "Subtype" => "Form", "Resources" => fonts };
+    let note = pdf.add_object(Stream::new(note, "BT /F 12 Tf (o1ce 2nal m3) Tj ET".into()));
     let kids = Vec::from_iter(pages.iter().map(|&commands| {
         let content = pdf.add_object(Stream::new(dictionary! {}, commands.into()));
         let page = dictionary! { "Type" => "Page", "Parent" => tree, "Contents" => content };
@@ -41,7 +48,7 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
     let root = dictionary! {
         "Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids,
         "MediaBox" => [0, 0, 595, 842].map(Object::from).to_vec(),
-        "Resources" => dictionary! { "Font" => dictionary! { "F" => font }, "XObject" => dictionary! { "Loop" => form } },
+        "Resources" => dictionary! { "Font" => dictionary! { "F" => font }, "XObject" => dictionary! { "Loop" => form, "Note" => note } },
     };
     pdf.objects.insert(tree, root.into());
     let catalog = pdf.add_object(dictionary! { "Type" => "Catalog", "Pages" => tree });
@@ -110,6 +117,21 @@ async fn nothing_outside_or_hidden_is_read() {
 async fn a_bad_file_is_an_error_that_names_it() {
     for (name, content, expected) in [
         ("latin.txt", b"caf\xe9".to_vec(), "it is not UTF-8"),
+        (
+            "word.htm",
+            b"<meta charset=windows-1252>\x8050".to_vec(),
+            "it is not UTF-8 text, and no other charset",
+        ),
+        (
+            "spans.html",
+            format!("<table><tr><td><td colspan=999>{}", "a".repeat(99_999)).into(),
+            "its tables have more than 64 MiB",
+        ),
+        (
+            "part.pdf",
+            pdf(&["BT /F 9 Tf (a) Tj ] (b) Tj ET"]),
+            "this PDF cannot be read: a page has a drawing command",
+        ),
         ("huge.txt", vec![b' '; (32 << 20) + 1], "it is larger than 32 MiB"),
         ("text.pdf", b"not a PDF".to_vec(), "this PDF cannot be read"),
         ("cut.pdf", pdf(&[TWO_LINES])[..200].to_vec(), "this PDF cannot be read"),

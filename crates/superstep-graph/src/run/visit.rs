@@ -1,6 +1,7 @@
 //! One visit to a node: its input, its attempts, and its output made ready for the barrier.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use superstep_core::{Error, ErrorKind, Result, Value};
 use tokio::time::Instant;
@@ -15,6 +16,9 @@ use super::{Ctx, Work, input};
 use crate::build::{Decide, PlanNode};
 use crate::flow::{Flow, catching, catching_async, timed_out};
 use crate::node::{Body, Takes};
+
+/// A server that asks for more fails the node, as the run can be resumed later.
+const LONGEST_ASKED_WAIT: Duration = Duration::from_secs(60);
 
 /// A node that has finished and waits for its barrier.
 pub(super) struct Done {
@@ -80,7 +84,11 @@ impl Visit {
             attempts += 1;
             let wait = node.spec.retry.and_then(|retry| retry.wait_after(attempts));
             match (self.attempt(input.fork()).await, wait) {
-                (Err(error), Some(wait)) if error.is_retryable() => tokio::time::sleep(wait).await,
+                (Err(error), Some(wait))
+                    if error.is_retryable() && error.asked_wait() <= Some(LONGEST_ASKED_WAIT) =>
+                {
+                    tokio::time::sleep(wait.max(error.asked_wait().unwrap_or_default())).await;
+                }
                 (Err(error), _) if node.diverts => return self.divert(error).await,
                 (result, _) => return result,
             }

@@ -3,6 +3,7 @@
 use minijinja::machinery::ast::{self, Expr, Spanned, Stmt};
 
 use super::{Lowered, Lowering, refuse, through};
+use crate::expr::environment::URL_VALUE;
 
 impl<'s> Lowering<'s> {
     #[rustfmt::skip]
@@ -120,6 +121,6 @@ impl<'s> Lowering<'s> {
     fn emitted(&mut self, expr: &Expr<'s>) -> Lowered<Expr<'s>> {
         let opted_out = matches!(expr, Expr::Filter(it) if matches!(it.name, "safe" | "urlencode"));
         let expr = self.expr(expr)?;
-        Ok(if self.in_url && !opted_out { through("urlencode", expr) } else { expr })
+        Ok(if self.in_url && !opted_out { through(URL_VALUE, expr) } else { expr })
     }
 }
