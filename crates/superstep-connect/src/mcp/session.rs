@@ -21,8 +21,6 @@ use super::question::Question;
 use super::reply::{Continuation, Reply, Request};
 use crate::scrub::Scrubber;
 
-const STUCK_AFTER: Duration = Duration::from_secs(5);
-
 /// Dropping it tells the server that the call is cancelled.
 type OpenCall = BoxFuture<'static, Result<CallToolResponse, ServiceError>>;
 
@@ -71,9 +69,6 @@ impl Session {
             Some(turn) => Some(turn.lock().await),
             None => None,
         };
-        if request.continues.is_none() {
-            self.make_way().await;
-        }
         let mut questions = self.service.service().questions();
         let is_continued = matches!(request.continues, Some(Continuation::State(_)));
         let Some((mut call, is_answered)) = self.begin(request)? else {
@@ -98,17 +93,6 @@ impl Session {
                 Ok(Reply::Lost { why: error.message().into() })
             }
             reply => reply,
-        }
-    }
-
-    /// A server that handles one call at a time is stuck while one is held, and a new call would
-    /// time out in doubt. So held calls are cancelled, to be made again with their answers.
-    async fn make_way(&self) {
-        let is_holding = !self.held.lock().is_empty();
-        if is_holding
-            && tokio::time::timeout(STUCK_AFTER, self.service.list_tools(None)).await.is_err()
-        {
-            self.held.lock().clear();
         }
     }
 
