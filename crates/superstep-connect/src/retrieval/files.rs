@@ -3,17 +3,13 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use htmd::HtmlToMarkdown;
-use htmd::options::{NestingDepthLimit, Options};
 use superstep_core::{Document, Error, Loader, Result, async_trait};
 use walkdir::WalkDir;
 
-use super::{FORMAT, PAGE, SOURCE, failure, pdf};
+use super::{FORMAT, PAGE, SOURCE, failure, html, pdf};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_TOTAL_TEXT_BYTES: usize = 256 << 20;
-/// The converter recurses, on a thread with a small stack.
-const MAX_HTML_DEPTH: usize = 200;
 const EXTENSIONS: &str = ".txt, .md, .markdown, .html, .htm or .pdf";
 
 /// Loads a text, Markdown, HTML or PDF file, or all those in a folder and below it.
@@ -114,7 +110,7 @@ impl Format {
         let bytes = std::fs::read(path)?;
         Ok(match self {
             Self::Pdf => pdf::pages(&bytes)?,
-            Self::Html => vec![to_markdown(&decode(&bytes)?)?],
+            Self::Html => vec![html::to_markdown(&decode(&bytes)?)?],
             Self::Text | Self::Markdown => vec![decode(&bytes)?],
         })
     }
@@ -140,16 +136,11 @@ impl Format {
 fn decode(bytes: &[u8]) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.replace("\r\n", "\n")),
-        (_, _, true) => Err(failure("it is not UTF-8 text: save it as UTF-8")),
+        (_, _, true) => Err(failure(
+            "it is not UTF-8 text, and no other charset (such as windows-1252) is read, even if \
+             declared: save it as UTF-8",
+        )),
     }
-}
-
-fn to_markdown(html: &str) -> Result<String> {
-    let unread = vec!["head", "script", "style", "template", "noscript", "svg", "img"];
-    let nesting_depth_limit = NestingDepthLimit::Error(MAX_HTML_DEPTH);
-    let converter =
-        HtmlToMarkdown::builder().options(Options { nesting_depth_limit, ..Options::default() });
-    Ok(converter.skip_tags(unread).build().convert(html)?)
 }
 
 fn cannot_load(source: &str, why: impl std::fmt::Display) -> Error {

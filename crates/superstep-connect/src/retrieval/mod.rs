@@ -1,11 +1,15 @@
 //! Retrieval: loading files, splitting them, and a searchable index in SQLite.
 
 mod collection;
+mod drawing;
 mod files;
+mod html;
 mod nodes;
 mod pdf;
 mod search;
 mod split;
+mod table;
+mod typeset;
 mod vectors;
 mod words;
 

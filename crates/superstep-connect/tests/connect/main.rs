@@ -4,6 +4,7 @@ mod connections;
 mod editing;
 mod expressions;
 mod http;
+mod loaded_text;
 mod loading;
 mod mcp;
 mod mcp_questions;
