@@ -152,3 +152,13 @@ test("a key that an MCP server quotes back is found nowhere", async ({ machine }
   await machine.quitStudio();
   expect(machine.filesWith(KEY)).toEqual([]);
 });
+
+test("closing the page asks before it drops a filled form", async ({ studio, model }) => {
+  await addModel(studio, model);
+  await studio.press("Close");
+  await studio.press("Cancel");
+  expect(await studio.everything()).toContain(model.url);
+  await studio.press("Close");
+  await studio.press("Discard");
+  await eventually(() => studio.texts("[role=dialog]")).toEqual([]);
+});

@@ -94,3 +94,14 @@ test("a graph is previewed and exported as a crate", async ({ machine, studio })
   expect(machine.read("crate/src/types.rs")).toContain("pub struct RefundRequest");
   expect(machine.read("crate/Cargo.toml")).toContain("refund-risk");
 });
+
+test("the run key does not start a second run from an answer form", async ({ studio }) => {
+  await studio.press("Run");
+  await eventually(() => studio.runStatus()).toBe("waiting");
+  expect(await studio.browser.$("button=Answer and continue").isEnabled()).toBe(false);
+  await studio.press("Yes");
+  await studio.keys(Key.Ctrl, Key.Enter);
+  await studio.press("Answer and continue");
+  await eventually(() => studio.runStatus()).toBe("completed");
+  expect(await studio.texts("[data-run]")).toHaveLength(1);
+});

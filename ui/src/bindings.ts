@@ -270,6 +270,8 @@ export type EffectView = {
 	status: EffectStatus,
 	/**  How often it has been sent. */
 	attempts: number,
+	/**  Whether a person supplied the result, rather than the service. */
+	supplied: boolean,
 	/**  When this was last learnt, in milliseconds since the epoch. */
 	at: number,
 	/**  What was sent. */

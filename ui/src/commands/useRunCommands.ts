@@ -36,7 +36,8 @@ export function useRunCommands() {
     run: {
       name: "Run",
       icon: Play,
-      ...on("$mod+Enter"),
+      // In an answer form this key reads as "submit", and a second run would repeat the effects.
+      ...(head?.resumable ? {} : on("$mod+Enter")),
       run: runnable && !live && (() => startRun("run")),
     },
     resume: { name: "Continue", icon: StepForward, ...on("F5"), run: resume("run") },

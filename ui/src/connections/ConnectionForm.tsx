@@ -46,10 +46,12 @@ type Props = {
   others: ConnectionSort[];
   onSort(sort?: ConnectionSort): void;
   saved?: ConnectionView;
+  onEdit(): void;
   onSaved(name: string): void;
+  onRemoved(): void;
 };
 
-export function ConnectionForm({ sort, others, saved, onSort, onSaved }: Props) {
+export function ConnectionForm({ sort, others, saved, onSort, onEdit, onSaved, onRemoved }: Props) {
   const scope = useMemo(() => ({ root: asObject(parseJson(sort.schema)), editors }), [sort]);
   const [name, setName] = useState(saved?.name ?? "");
   const written = saved?.form === sort.id ? saved.settings : sort.template;
@@ -83,13 +85,13 @@ export function ConnectionForm({ sort, others, saved, onSort, onSaved }: Props) 
     const consequence =
       "Nodes that use it stop working. Its files and keys are left where they are.";
     confirm(`Remove ${name}?`, consequence, "Remove", () =>
-      attempt(() => commands.removeConnection(sort.section, name)),
+      attempt(() => commands.removeConnection(sort.section, name).then(onRemoved)),
     );
   }
 
   return (
     <div className="pane">
-      <div className="stack padded scroll">
+      <div className="stack padded scroll" onInput={onEdit}>
         <div className="row">
           <h2 className="title clip">{saved?.name ?? "New connection"}</h2>
           <span className="faint grow clip">{sort.label}</span>
@@ -125,6 +127,7 @@ export function ConnectionForm({ sort, others, saved, onSort, onSaved }: Props) 
                 properties={all}
                 value={settings}
                 onChange={(field, value) => {
+                  onEdit();
                   setVerdict(undefined);
                   setSettings((before) => ({ ...before, [field]: value }));
                 }}

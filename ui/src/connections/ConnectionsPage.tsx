@@ -1,9 +1,9 @@
 import { Plug, Plus, ShieldCheck } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { type ConnectionSort, type ConnectionView, commands } from "../bindings";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
-import { Dialog, showDialog } from "../controls/dialog";
+import { closeDialog, confirm, Dialog, showDialog } from "../controls/dialog";
 import { Empty } from "../controls/Empty";
 import { showPicker } from "../controls/picker";
 import { Section } from "../controls/Section";
@@ -28,12 +28,28 @@ export const showConnections = (saved?: Named) => showDialog(<ConnectionsPage fi
 function ConnectionsPage({ first }: { first: Shown }) {
   const workspace = useWorkspace((state) => state.workspace);
   const sorts = useLoaded(commands.connectionSorts).value ?? [];
-  const [shown, show] = useState(first);
+  const [shown, setShown] = useState(first);
+  const edited = useRef(false);
   const all = workspace?.connections ?? [];
   const saved = all.find(
     ({ section, name }) => section === shown.saved?.section && name === shown.saved.name,
   );
   const sort = shown.sort ?? sorts.find(({ id }) => id === saved?.form);
+
+  function show(next: Shown) {
+    edited.current = false;
+    setShown(next);
+  }
+
+  function leave(go: () => void) {
+    if (!edited.current) return go();
+    confirm(
+      "Discard unsaved edits?",
+      "Your changes to this connection will be lost.",
+      "Discard",
+      go,
+    );
+  }
 
   function add() {
     const choices = sorts.map((one) => ({
@@ -45,10 +61,10 @@ function ConnectionsPage({ first }: { first: Shown }) {
   }
 
   return (
-    <Dialog title="Connections" look="page">
+    <Dialog title="Connections" look="page" onClose={() => leave(closeDialog)}>
       <div className="connections">
         <nav className="pane" aria-label="All connections">
-          <Button icon={Plus} onClick={add}>
+          <Button icon={Plus} onClick={() => leave(add)}>
             Add a connection
           </Button>
           <div className="scroll">
@@ -62,7 +78,7 @@ function ConnectionsPage({ first }: { first: Shown }) {
                       key={one.name}
                       {...one}
                       open={one === saved}
-                      onClick={() => show({ saved: one })}
+                      onClick={() => one === saved || leave(() => show({ saved: one }))}
                     />
                   ))}
                 </Section>
@@ -73,7 +89,7 @@ function ConnectionsPage({ first }: { first: Shown }) {
             type="button"
             className="list-row"
             aria-current={shown.trust}
-            onClick={() => show({ trust: true })}
+            onClick={() => leave(() => show({ trust: true }))}
           >
             <ShieldCheck className="faint" /> Trust
           </button>
@@ -87,6 +103,10 @@ function ConnectionsPage({ first }: { first: Shown }) {
             others={sorts.filter(({ section }) => section === sort.section)}
             onSort={(next) => show({ saved, sort: next })}
             saved={saved}
+            onEdit={() => {
+              edited.current = true;
+            }}
+            onRemoved={() => show({})}
             onSaved={(name) => show({ saved: { section: sort.section, name } })}
           />
         ) : workspace?.settings_error ? (

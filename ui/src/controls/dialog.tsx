@@ -28,11 +28,17 @@ export function DialogHost() {
   ));
 }
 
-type Props = { title: string; look?: "roomy" | "page" | "wide" | "bare"; children: ReactNode };
+type Props = {
+  title: string;
+  look?: "roomy" | "page" | "wide" | "bare";
+  /** Replaces closing, for a dialog that may have to ask first. */
+  onClose?(): void;
+  children: ReactNode;
+};
 
-export function Dialog({ title, look, children }: Props) {
+export function Dialog({ title, look, onClose = closeDialog, children }: Props) {
   return (
-    <Radix.Root open onOpenChange={closeDialog}>
+    <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="backdrop" />
         <Radix.Content className={`dialog ${look ?? ""}`} aria-describedby={undefined}>
@@ -41,7 +47,7 @@ export function Dialog({ title, look, children }: Props) {
           ) : (
             <header className="row">
               <Radix.Title className="grow clip">{title}</Radix.Title>
-              <IconButton icon={X} label="Close" tabIndex={-1} onClick={closeDialog} />
+              <IconButton icon={X} label="Close" tabIndex={-1} onClick={onClose} />
             </header>
           )}
           {children}

@@ -7,6 +7,7 @@ import { ValueForm } from "../form/ValueForm";
 import { asObject, asText, type Json, parseJson, toJson } from "../json/json";
 import { ValueView } from "../json/ValueView";
 import { resumeRun } from "../run/actions";
+import { useRun } from "../run/store";
 import { focus } from "../shell/focus";
 import { answerOf, draftKey, useAnswers } from "./answers";
 import { DecisionForm, decisionsIn } from "./DecisionForm";
@@ -27,7 +28,12 @@ export function InterruptForm({ run, interrupt }: { run: string; interrupt: Inte
   const value = answerOf(typed, interrupt);
   const onChange = (next: Json | undefined) => useAnswers.setState({ [key]: { value: next } });
   const isDecision = decisionsIn(schema).size > 0;
-  const disabled = busy || (isDecision && !asObject(value).action);
+  const isUnchosen = isDecision
+    ? !asObject(value).action
+    : schema.type === "boolean" && value === undefined;
+  const resumable = useRun((open) => open.head?.resumable);
+  const disabled = busy || isUnchosen || !resumable;
+  const { question: _question, schema: _schema, error: cause, ...details } = info;
   const server = interrupt.kind === "question" && asText(info.server);
   const answer = (pace: Pace) => attempt(() => resumeRun(pace, [interrupt.id]));
   return (
@@ -44,7 +50,18 @@ export function InterruptForm({ run, interrupt }: { run: string; interrupt: Inte
       {interrupt.kind === "approval" && (
         <ValueView title="Arguments" json={toJson(info.arguments ?? null)} />
       )}
-      {interrupt.kind === "effect" && <ValueView title="Details" json={interrupt.info} />}
+      {interrupt.kind === "effect" && (
+        <>
+          {asText(cause) && <Callout tone="error">{asText(cause)}</Callout>}
+          <ValueView title="Details" json={toJson(details)} />
+        </>
+      )}
+      {!resumable && (
+        <p className="faint">
+          Only the program that started this run can answer. The interrupt's id is{" "}
+          <code>{interrupt.id}</code>.
+        </p>
+      )}
       {isDecision ? (
         <DecisionForm {...{ schema, info, onChange }} value={asObject(value)} />
       ) : (

@@ -67,7 +67,10 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
         </div>
         <p className="faint">
           <code>{node.kind}</code> ·{" "}
-          {withCode(kind?.description ?? "Not a kind that Superstep knows.")}
+          {withCode(
+            kind?.description ??
+              (node.kind === "rust" ? "Written in Rust." : "Not a kind that Superstep knows."),
+          )}
         </p>
         <ProblemNotes problems={unplaced} />
         {node.graphs.map((graph) => (

@@ -41,7 +41,9 @@ export function RunList() {
             >
               <StatusIcon status={run.status} />
               <span className="grow clip">{run.graph}</span>
-              <span className="figure">{formatMoment(run.started_at)}</span>
+              <span className="figure">
+                {run.status === "waiting" ? run.id.slice(0, 7) : formatMoment(run.started_at)}
+              </span>
             </button>
           </li>
         ))}

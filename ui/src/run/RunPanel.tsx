@@ -41,7 +41,7 @@ function RunCard({ head }: { head: RunHead }) {
       )}
       {head.status === "paused" && head.next.length > 0 && (
         <p className="prose">
-          Paused before <strong>{head.next.join(", ")}</strong>.
+          Paused before <strong>{[...new Set(head.next)].join(", ")}</strong>.
         </p>
       )}
       {questions.map((interrupt) => (

@@ -32,7 +32,9 @@ export function progressOf(
     if (!name || (asOf !== null && (span.step === null || span.step > asOf))) continue;
     const visits = (nodes.get(name)?.visits ?? 0) + 1;
     const duration = span.duration_ms ?? undefined;
-    nodes.set(name, { status: span.status, visits, span: span.id, duration });
+    // A node that waits for a pause inside it is asking nothing.
+    const status = span.status === "waiting" && head?.status === "paused" ? "paused" : span.status;
+    nodes.set(name, { status, visits, span: span.id, duration });
   }
 
   if (asOf !== null) {
@@ -40,7 +42,9 @@ export function progressOf(
   } else if (head && head.status !== "running") {
     const pausedHere = head.interrupts.some((one) => one.kind === "pause" && isWithin(trail, one));
     for (const name of pausedHere ? head.next.map(nameOf) : []) {
-      const unfinished = ["waiting", "failed"].includes(nodes.get(name ?? "")?.status ?? "");
+      const unfinished = ["paused", "waiting", "failed"].includes(
+        nodes.get(name ?? "")?.status ?? "",
+      );
       if (!unfinished) mark(name, "queued");
     }
   }

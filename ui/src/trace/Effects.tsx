@@ -36,6 +36,7 @@ function Effect({ effect }: { effect: EffectView }) {
         <StatusBadge status={effect.status} />
         <span className="faint">
           {effect.effect}, {counted(effect.attempts, "attempt")}
+          {effect.supplied && ", result supplied by a person"}
         </span>
         <code className="grow clip faint" title="Idempotency key">
           {effect.key}

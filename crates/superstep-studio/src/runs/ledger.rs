@@ -35,6 +35,7 @@ impl Ledger {
             key: record.key.clone(),
             status,
             attempts: record.attempts,
+            supplied: matches!(record.outcome, EffectOutcome::Done { supplied: true, .. }),
             at,
             request: values.keep(&record.request),
             result,

@@ -296,6 +296,8 @@ pub struct EffectView {
     pub status: EffectStatus,
     /// How often it has been sent.
     pub attempts: u32,
+    /// Whether a person supplied the result, rather than the service.
+    pub supplied: bool,
     /// When this was last learnt, in milliseconds since the epoch.
     #[specta(type = Number)]
     pub at: f64,
