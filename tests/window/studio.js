@@ -87,8 +87,25 @@ export class Studio {
     return this.click(`${this.node(name)} strong`);
   }
 
+  /** The canvas refits a few frames after a panel changes size, which would move a gesture's aim. */
+  #steady() {
+    return this.browser.executeAsync((done) => {
+      const watch = (before, frames) => {
+        const now = JSON.stringify(
+          [...document.querySelectorAll(".react-flow__node")].map((one) =>
+            one.getBoundingClientRect(),
+          ),
+        );
+        if (frames === 8) done();
+        else requestAnimationFrame(() => watch(now, now === before ? frames + 1 : 0));
+      };
+      watch("", 0);
+    });
+  }
+
   /** WebDriver cannot aim at a line with no width, so this clicks the point halfway along it. */
   async clickWire(from, to) {
+    await this.#steady();
     const middle = await this.browser.execute((wire) => {
       const { x, y, width, height } = document.querySelector(wire).getBoundingClientRect();
       return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
@@ -124,6 +141,7 @@ export class Studio {
 
   /** React Flow starts a drag on the first move and follows it from the second. */
   async drag(name, x, y) {
+    await this.#steady();
     const origin = await this.browser.$(this.node(name)).getElement();
     await this.browser
       .action("pointer")
@@ -137,6 +155,7 @@ export class Studio {
 
   /** Draws a wire from one card's lower edge onto another card, where a key may be held. */
   async connect(from, to, held) {
+    await this.#steady();
     const handle = await this.browser.$(`${this.node(from)} [data-handleid=bottom]`).getElement();
     const target = await this.browser.$(this.node(to)).getElement();
     const pointer = this.browser
