@@ -2,6 +2,9 @@
 
 mod commands;
 mod connections;
+mod editing;
+mod exporting;
+mod runs;
 
 use std::path::PathBuf;
 
@@ -30,26 +33,26 @@ pub fn bridge() -> Builder<Wry> {
             connections::agree,
             connections::agreed,
             connections::withdraw_agreement,
-            commands::node_kinds,
-            commands::open_graph,
-            commands::create_graph,
-            commands::edit_graph,
-            commands::undo,
-            commands::redo,
-            commands::save_graph,
-            commands::resolve_conflict,
-            commands::preview_export,
-            commands::export_graph,
-            commands::list_runs,
-            commands::start_run,
-            commands::resume_run,
-            commands::edit_state,
-            commands::pause_run,
-            commands::stop_run,
-            commands::watch_run,
-            commands::run_value,
-            commands::run_state,
-            commands::run_graph,
+            editing::node_kinds,
+            editing::open_graph,
+            editing::create_graph,
+            editing::edit_graph,
+            editing::undo,
+            editing::redo,
+            editing::save_graph,
+            editing::resolve_conflict,
+            exporting::preview_export,
+            exporting::export_graph,
+            runs::list_runs,
+            runs::start_run,
+            runs::resume_run,
+            runs::edit_state,
+            runs::pause_run,
+            runs::stop_run,
+            runs::watch_run,
+            runs::run_value,
+            runs::run_state,
+            runs::run_graph,
         ])
         .typ::<Failure>()
         .error_handling(ErrorHandlingMode::Throw)
