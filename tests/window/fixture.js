@@ -3,13 +3,13 @@ import { Machine } from "./machine.js";
 import { ModelServer } from "./model-server.js";
 
 export const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
-  machine: async ({}, use) => {
+  machine: async ({ task }, use) => {
     const machine = new Machine();
     await use(machine);
+    if (task.result?.state === "fail") await machine.keepEvidence(task.name).catch(console.error);
     await machine.dispose();
   },
-  // biome-ignore lint/correctness/noEmptyPattern: as above
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
   model: async ({}, use) => {
     const server = new ModelServer();
     await server.start();

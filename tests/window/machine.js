@@ -18,6 +18,7 @@ import { vi } from "vitest";
 import { remote } from "webdriverio";
 import { binaryPath } from "../../scripts/rust.js";
 import { root } from "../../scripts/shell.js";
+import { keepEvidence } from "./evidence.js";
 import { Studio } from "./studio.js";
 
 const APP = binaryPath("superstep-app");
@@ -125,6 +126,10 @@ export class Machine {
     await once(this.#screen, "spawn");
     const [number] = await once(this.#screen.stdout, "data");
     return `:${String(number).trim()}`;
+  }
+
+  async keepEvidence(test) {
+    if (this.#browser) await keepEvidence(test, this.#browser, join(this.home, "log"));
   }
 
   async quitStudio() {

@@ -58,6 +58,8 @@ export class Studio {
   async fill(label, text) {
     const field = `:is(input, .cm-content)[aria-label="${label}"]`;
     await this.click(field);
+    // After a click that missed, the keys below would act on something else.
+    await this.browser.$(`${field}:focus`).waitForExist();
     await this.keys(Key.Ctrl, "a");
     await this.keys(Key.Backspace);
     await this.type(text);

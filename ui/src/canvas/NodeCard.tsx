@@ -3,7 +3,8 @@ import { ArrowRight, Flag, Layers, Play, Zap } from "lucide-react";
 import type { OutlineNode, Problem } from "../bindings";
 import { formatDuration } from "../controls/format";
 import { StatusIcon } from "../controls/Status";
-import { toggleBreakpoint, useHasBreakpoint } from "../debugger/breakpoints";
+import { BreakpointMarks } from "../debugger/BreakpointMarks";
+import { NodeNote } from "../debugger/NodeNote";
 import { ProblemIcon } from "../editor/Problems";
 import { useRun } from "../run/store";
 import { KindIcon } from "./KindIcon";
@@ -26,7 +27,6 @@ export function NodeCard({ data: { node, problems } }: NodeProps<CardNode>) {
   const live = progress?.status === "running" ? progress.span : undefined;
   const tail = useRun(({ texts }) => texts[live ?? -1]?.slice(-TAIL));
   const status = tail ? "streaming" : progress?.status;
-  const breakpoint = useHasBreakpoint(node.name);
   const handled = useRun(({ spans }) =>
     status === "handled" ? spans[progress?.span ?? -1]?.error : undefined,
   );
@@ -39,18 +39,8 @@ export function NodeCard({ data: { node, problems } }: NodeProps<CardNode>) {
       data-tone={status}
       data-invalid={problems.some(({ severity }) => severity === "error")}
     >
-      <button
-        type="button"
-        className="breakpoint nodrag"
-        tabIndex={-1}
-        title="Pause before this node (F9)"
-        aria-label={`Breakpoint before ${node.name}`}
-        aria-pressed={breakpoint}
-        onClick={(event) => {
-          event.stopPropagation();
-          toggleBreakpoint(node.name);
-        }}
-      />
+      <BreakpointMarks node={node.name} />
+      <NodeNote node={node.name} />
       <div className="row">
         <KindIcon kind={node.kind} />
         <strong className="grow clip">{node.name}</strong>

@@ -8,6 +8,8 @@ export type Command = {
   keys?: string[];
   /** Set for keys that mean nothing in a text field, so they can work from inside one. */
   whileTyping?: boolean;
+  /** Set for keys that must not reach the canvas from a panel, such as Delete. */
+  onCanvas?: boolean;
   /** False while the command does not apply. */
   run: (() => unknown) | false | null | undefined;
 };

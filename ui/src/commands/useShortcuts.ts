@@ -9,7 +9,7 @@ import { useFocus } from "../shell/focus";
 import { select } from "../shell/navigation";
 import type { Command } from "./command";
 
-type Shortcut = Pick<Command, "keys" | "whileTyping" | "run">;
+type Shortcut = Pick<Command, "keys" | "whileTyping" | "onCanvas" | "run">;
 
 const ARROWS: Record<string, Position> = {
   ArrowLeft: { x: -1, y: 0 },
@@ -18,7 +18,7 @@ const ARROWS: Record<string, Position> = {
   ArrowDown: { x: 0, y: 1 },
 };
 
-const OWNS_ITS_KEYS = "input, select, [contenteditable], [role=menu], [role=separator]";
+const OWNS_ITS_KEYS = "input, textarea, select, [contenteditable], [role=menu], [role=separator]";
 
 export function useShortcuts(commands: Command[]) {
   const { outline } = useDrawing();
@@ -40,9 +40,11 @@ export function useShortcuts(commands: Command[]) {
     const pressed = (keys: string) =>
       parseKeybinding(keys).some((press) => matchKeyBindingPress(event, press));
     const shortcut = shortcuts.find(({ keys }) => keys?.some(pressed));
-    const typing = event.target instanceof Element && event.target.closest(OWNS_ITS_KEYS);
+    const within = (area: string) => event.target instanceof Element && event.target.closest(area);
+    const typing = within(OWNS_ITS_KEYS);
     if (!shortcut || event.defaultPrevented || isDialogOpen()) return;
     if (typing && !shortcut.whileTyping) return;
+    if (shortcut.onCanvas && within("[role=tabpanel]")) return;
     event.preventDefault();
     // A held key must not start a run per repeat.
     if (event.repeat && shortcut.whileTyping) return;

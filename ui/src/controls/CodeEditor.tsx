@@ -1,5 +1,5 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { javascript } from "@codemirror/lang-javascript";
+import { javascript, javascriptLanguage } from "@codemirror/lang-javascript";
 import { jinja } from "@codemirror/lang-jinja";
 import { json } from "@codemirror/lang-json";
 import { rust } from "@codemirror/lang-rust";
@@ -8,7 +8,7 @@ import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 
 const LANGUAGES = {
   javascript,
@@ -16,7 +16,8 @@ const LANGUAGES = {
   rust,
   template: jinja,
   sql: () => sql({ dialect: SQLite }),
-  expression: () => [],
+  // Close enough for colouring strings, numbers and brackets.
+  expression: () => javascriptLanguage,
   text: () => [],
 } satisfies Record<string, () => Extension>;
 
@@ -34,7 +35,8 @@ const appearance = [
   ),
   EditorView.theme({
     "&.cm-focused": { outline: "none" },
-    ".cm-scroller": { fontFamily: "inherit", lineHeight: "18px" },
+    // Lines wrap. WebKit would still add a scroll bar, a moment late, and shift the form below.
+    ".cm-scroller": { fontFamily: "inherit", lineHeight: "18px", overflowX: "hidden" },
     ".cm-content": { padding: "0", caretColor: "var(--text)", userSelect: "text" },
     ".cm-line": { padding: "0" },
     ".cm-gutters": { background: "none", border: "none", color: "var(--text-faint)" },
@@ -56,9 +58,13 @@ type Props = {
   /** Left out, the text is a read-only listing. */
   onChange?: (text: string) => void;
   onBlur?: () => void;
+  /** Must keep its identity, or the editor is made anew. */
+  extensions?: Extension;
+  autoFocus?: boolean;
 };
 
-export function CodeEditor({ label, language, value, onChange, onBlur }: Props) {
+export function CodeEditor(props: Props) {
+  const { label, language, value, onChange, onBlur, extensions, autoFocus } = props;
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const readOnly = !onChange;
@@ -66,12 +72,14 @@ export function CodeEditor({ label, language, value, onChange, onBlur }: Props) 
   const changed = useEffectEvent((text: string) => text !== value && onChange?.(text));
   const left = useEffectEvent(() => onBlur?.());
 
-  useEffect(() => {
+  // Before the first paint, so that the form is never seen without its editors.
+  useLayoutEffect(() => {
     const editor = new EditorView({
       parent: parent.current ?? undefined,
       doc: currentValue(),
       extensions: [
         appearance,
+        extensions ?? [],
         LANGUAGES[language](),
         readOnly ? [EditorState.readOnly.of(true), lineNumbers()] : [history(), keys],
         EditorView.contentAttributes.of({ "aria-label": label }),
@@ -83,8 +91,12 @@ export function CodeEditor({ label, language, value, onChange, onBlur }: Props) 
       ],
     });
     view.current = editor;
+    if (autoFocus) {
+      editor.focus();
+      editor.dispatch({ selection: { anchor: 0, head: editor.state.doc.length } });
+    }
     return () => editor.destroy();
-  }, [label, language, readOnly]);
+  }, [label, language, readOnly, extensions, autoFocus]);
 
   useEffect(() => {
     const editor = view.current;

@@ -1,10 +1,10 @@
 import { X } from "lucide-react";
 import { useEffect } from "react";
 import { create } from "zustand";
-import { IconButton } from "./Button";
+import { Button, IconButton } from "./Button";
 import { Callout } from "./Callout";
 
-type Toast = { tone: "error" | "done"; message: string };
+type Toast = { tone: "error" | "done"; message: string; action?: { label: string; run(): void } };
 
 const useToast = create<{ toast: Toast | null }>(() => ({ toast: null }));
 
@@ -16,15 +16,25 @@ export function ToastHost() {
   useEffect(() => {
     // An error stays until it has been read.
     if (toast?.tone !== "done") return;
-    const timer = setTimeout(dismissToast, 3000);
+    const timer = setTimeout(dismissToast, toast.action ? 12_000 : 4000);
     return () => clearTimeout(timer);
   }, [toast]);
   if (!toast) return null;
+  const { action } = toast;
+  function act() {
+    dismissToast();
+    action?.run();
+  }
   return (
     <div className="toast">
       <Callout
         tone={toast.tone}
-        actions={<IconButton icon={X} label="Dismiss" onClick={dismissToast} />}
+        actions={
+          <>
+            {action && <Button onClick={act}>{action.label}</Button>}
+            <IconButton icon={X} label="Dismiss" onClick={dismissToast} />
+          </>
+        }
       >
         {toast.message}
       </Callout>

@@ -30,7 +30,7 @@ export function Inspector() {
           onChange={(inspector) => focus({ inspector })}
         />
       </div>
-      <div key={tab} className="scroll padded" role="tabpanel" aria-label={tab}>
+      <div key={tab} className="scroll padded" role="tabpanel" tabIndex={-1} aria-label={tab}>
         <Content />
       </div>
     </aside>

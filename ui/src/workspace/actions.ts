@@ -4,6 +4,7 @@ import { commands, type Notice, type WorkspaceView } from "../bindings";
 import { confirm } from "../controls/dialog";
 import { afterEdits, forgetGraphs, graphIn, receiveGraph } from "../editor/store";
 import { commitTyping } from "../form/TextField";
+import { refreshRuns, resetRuns } from "../run/list";
 import { closeRun } from "../run/store";
 import { focus, NOTHING_SELECTED } from "../shell/focus";
 import { openGraph } from "../shell/navigation";
@@ -21,7 +22,7 @@ export async function launch() {
 
 function receive(notice: Notice) {
   if (notice.type === "graph") receiveGraph(notice.graph);
-  else if (notice.type === "runs") useWorkspace.setState({ runs: notice.runs });
+  else if (notice.type === "runs") refreshRuns();
   else useWorkspace.setState({ workspace: notice.workspace });
 }
 
@@ -29,9 +30,9 @@ async function show(workspace: WorkspaceView) {
   closeRun();
   forgetGraphs();
   focus({ ...NOTHING_SELECTED, trail: [] });
-  useWorkspace.setState({ workspace, runs: [] });
+  useWorkspace.setState({ workspace });
+  resetRuns();
   if (workspace.first_graph) await openGraph(workspace.first_graph);
-  useWorkspace.setState({ runs: await commands.listRuns() });
 }
 
 async function afterDiscardingEdits(action: () => void) {
