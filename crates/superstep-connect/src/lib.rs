@@ -47,7 +47,7 @@ mod sql;
 pub use self::http::Http;
 pub use connections::*;
 #[cfg(feature = "expr")]
-pub use expr::{Expr, Fields, Reads, Scope, SyntaxError, Template, UrlTemplate};
+pub use expr::{Expr, Fields, Reads, Scope, SyntaxError, Template, UrlTemplate, typed};
 #[cfg(feature = "mcp")]
 pub use mcp::{Mcp, McpServer, McpToolInfo, McpTools};
 pub use problem::FieldProblem;

@@ -5,6 +5,7 @@
 mod catalogue;
 mod conform;
 mod fit;
+mod memo;
 mod mismatch;
 mod parse;
 mod paths;
@@ -21,7 +22,8 @@ pub use catalogue::Types;
 use conform::Undeclared;
 pub use conform::shorten_whole_numbers;
 pub use fit::Fit;
-pub use mismatch::{Mismatch, did_you_mean};
+use memo::Memo;
+pub use mismatch::{Mismatch, closest, did_you_mean};
 pub use references::for_each_subschema;
 use types::Definitions;
 pub use types::{Field, Record, Type, Union, Variant};
@@ -41,6 +43,8 @@ struct Inner {
     /// Whether the schema says more than its structure does, such as `minimum` or `pattern`.
     constrained: bool,
     validator: OnceLock<Result<jsonschema::Validator, Mismatch>>,
+    /// The schemas of the fields that have been asked for.
+    children: Memo,
 }
 
 impl Schema {
@@ -64,6 +68,7 @@ impl Schema {
             definitions: parsed.definitions,
             constrained: parsed.constrained,
             validator: OnceLock::new(),
+            children: Memo::default(),
         })))
     }
 
@@ -88,6 +93,7 @@ impl Schema {
                 definitions: Definitions::new(),
                 constrained: false,
                 validator: OnceLock::new(),
+                children: Memo::default(),
             }))
         });
         ANY.clone()

@@ -12,16 +12,20 @@ use superstep_core::schema::Mismatch;
 use superstep_graph::Runnable;
 
 use crate::model::{self, Graph, Graphs};
+use crate::overrides::{Overrides, Pins, Trial, files_below};
 use crate::place::{Findings, Place};
 use crate::{Document, Invalid, Outline, Problem, Use, check, load, uses};
 
 const DEEPEST_NESTING: usize = 32;
 
+/// A file that was read or not, and then parsed or not.
+pub type Parsed = io::Result<Result<Document, Problem>>;
+
 /// A graph and every graph that it can reach, read once.
 ///
 /// A run stores its bundle, so it resumes the same whatever happens to the files. Cloning shares it.
 #[derive(Clone)]
-pub struct Bundle(Arc<Contents>);
+pub struct Bundle(Arc<Contents>, Arc<Overrides>);
 
 #[derive(Default)]
 struct Contents {
@@ -36,12 +40,45 @@ impl Bundle {
     /// Reads `file`, a path with `/`, and the graphs it uses through `reader`.
     /// A file that cannot be read or parsed is one of the problems that [`check`](Self::check) lists.
     pub fn read(file: &str, mut reader: impl FnMut(&str) -> io::Result<String>) -> Self {
+        Self::of_documents(file, |file| Ok(Document::parse(file, &reader(file)?)))
+    }
+
+    /// As [`read`](Self::read), from files that have been parsed already.
+    pub fn of_documents(file: &str, mut reader: impl FnMut(&str) -> Parsed) -> Self {
         let mut contents = Contents { root: relative_to("", file), ..Contents::default() };
         let root = contents.root.clone();
         if let Err(message) = contents.add(&root, &mut Vec::new(), &mut reader) {
             contents.problems.push(Problem::in_file(&root, message));
         }
-        Self(Arc::new(contents))
+        Self(Arc::new(contents), Arc::default())
+    }
+
+    /// The same graphs, in which each pinned node gives its pin and does nothing else.
+    #[must_use]
+    pub fn with_pins(&self, mut pins: Pins) -> Self {
+        pins.retain(|file, pins| {
+            let graph = self.graphs().get(file);
+            pins.retain(|node, _| graph.is_some_and(|graph| graph.nodes.contains_key(node)));
+            !pins.is_empty()
+        });
+        Self(Arc::clone(&self.0), Arc::new(Overrides { pins, trial: self.1.trial.clone() }))
+    }
+
+    /// The same graphs, of which a run is only this one node. Errors elsewhere do not stop it.
+    #[must_use]
+    pub fn trying(&self, trial: Trial) -> Self {
+        let overrides = Overrides { pins: self.1.pins.clone(), trial: Some(trial) };
+        Self(Arc::clone(&self.0), Arc::new(overrides))
+    }
+
+    /// Whether a run of it has values that no node made: pins, or the input of a tried node.
+    pub fn has_stand_ins(&self) -> bool {
+        !self.1.is_empty()
+    }
+
+    /// The one node that runs, if it is a trial.
+    pub fn tried_node(&self) -> Option<&str> {
+        self.1.trial.as_ref().map(|trial| &*trial.node)
     }
 
     /// Reads a graph and those it uses from disk.
@@ -99,21 +136,34 @@ impl Bundle {
 
     /// The root graph, if no file has an error.
     pub fn checked(&self, connections: &Connections) -> Result<&Graph, Invalid> {
-        let problems: Vec<Problem> =
-            self.check(connections).into_iter().filter(Problem::is_error).collect();
+        let mut problems = self.check(connections);
+        problems.retain(Problem::is_error);
+        if let Some(root) = self.root_graph()
+            && let Some(node) = self.tried_node().and_then(|name| root.nodes.get(name))
+        {
+            let below = files_below(root, node, self.graphs());
+            problems.retain(|it| match it.file == root.file {
+                true => {
+                    it.field.is_some()
+                        && it.branch.is_none()
+                        && it.node.as_ref() == Some(&node.name)
+                }
+                false => below.contains(&&*it.file) || !self.graphs().contains_key(&it.file),
+            });
+        }
         self.root_graph().filter(|_| problems.is_empty()).ok_or(Invalid { problems })
     }
 
     /// Checks the graphs and builds them for the engine.
     pub fn load(&self, connections: &Connections) -> Result<Runnable<Json, Json>, Invalid> {
         let root = self.checked(connections)?;
-        load::runnable(root, self.graphs(), connections)
+        load::runnable(root, self.graphs(), connections, &self.1)
             .map_err(|error| Invalid { problems: vec![Problem::in_file(self.root(), error)] })
     }
 
     /// Checks a run's input, and returns the value to run with.
     pub fn check_input(&self, input: Json) -> Result<Json, Mismatch> {
-        match self.root_graph() {
+        match self.root_graph().filter(|_| self.tried_node().is_none()) {
             Some(graph) => graph.check_input(input),
             None => Ok(input),
         }
@@ -147,7 +197,11 @@ impl Bundle {
         Some(&graph.file)
     }
 
-    fn root_graph(&self) -> Option<&Graph> {
+    pub(crate) fn document(&self, file: &str) -> Option<&Document> {
+        self.0.documents.get(file)
+    }
+
+    pub(crate) fn root_graph(&self) -> Option<&Graph> {
         self.graphs().get(self.root())
     }
 }
@@ -158,7 +212,7 @@ impl Contents {
         &mut self,
         file: &str,
         users: &mut Vec<String>,
-        reader: &mut dyn FnMut(&str) -> io::Result<String>,
+        reader: &mut dyn FnMut(&str) -> Parsed,
     ) -> Result<(), String> {
         if let Some(first) = users.iter().position(|user| user == file) {
             return Err(format!(
@@ -174,8 +228,7 @@ impl Contents {
         {
             return Ok(());
         }
-        let text = reader(file).map_err(|error| format!("cannot read {file}: {error}"))?;
-        let document = match Document::parse(file, &text) {
+        let document = match reader(file).map_err(|error| format!("cannot read {file}: {error}"))? {
             Ok(document) => document,
             Err(problem) => {
                 self.problems.push(problem);
@@ -230,6 +283,8 @@ pub(crate) fn relative_to(file: &str, path: &str) -> String {
 struct Pinned {
     root: String,
     files: IndexMap<String, String>,
+    #[serde(default, skip_serializing_if = "Overrides::is_empty")]
+    overrides: Arc<Overrides>,
 }
 
 impl Serialize for Bundle {
@@ -239,16 +294,18 @@ impl Serialize for Bundle {
             .documents
             .iter()
             .map(|(file, document)| (file.clone(), document.source().to_owned()));
-        Pinned { root: self.0.root.clone(), files: files.collect() }.serialize(serializer)
+        let (root, overrides) = (self.0.root.clone(), Arc::clone(&self.1));
+        Pinned { root, files: files.collect(), overrides }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Bundle {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Pinned { root, mut files } = Pinned::deserialize(deserializer)?;
-        Ok(Self::read(&root, |file| {
+        let Pinned { root, mut files, overrides } = Pinned::deserialize(deserializer)?;
+        let Self(contents, _) = Self::read(&root, |file| {
             files.swap_remove(file).ok_or_else(|| io::ErrorKind::NotFound.into())
-        }))
+        });
+        Ok(Self(contents, overrides))
     }
 }
 

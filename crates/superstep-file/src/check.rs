@@ -46,7 +46,7 @@ pub(crate) fn with_connections(
                         .error(place.at("input"), format!("{taker} cannot take this: {mismatch}"));
                 }
             }
-            None if node.input.declared.is_none() && place != Place::node(&node.name) => {
+            None if node.input.declared.is_none() && node.is_inner() => {
                 let message = "name the type of the tool's arguments, or `any` if it has none";
                 findings.error(place.at("input"), message);
             }

@@ -14,13 +14,14 @@ mod kinds;
 mod load;
 pub mod model;
 mod outline;
+mod overrides;
 mod place;
 mod problem;
 mod source;
 mod text;
 mod uses;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, Parsed};
 pub use document::Document;
 pub use edit::{Edit, EditError, Setting};
 pub use json_text::JsonText;
@@ -29,6 +30,7 @@ pub use model::{Branch, Case, Mode, Only};
 pub use outline::{
     Mapping, NamedType, Outline, OutlineEdge, OutlineNode, Port, Position, Sample, UsedGraph,
 };
+pub use overrides::{Pins, Trial};
 pub use problem::{EdgeEnds, Invalid, Problem, Severity};
 pub use uses::{Use, UseKind};
 

@@ -1,5 +1,7 @@
 //! Builds graphs with the engine's typed builder, on JSON values.
 
+mod stand_ins;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -12,6 +14,7 @@ use superstep_graph::{NodeDef, Runnable, State, join, passthrough};
 
 use crate::kinds::{Materials, Surroundings};
 use crate::model::{Graph, Graphs, Mode, Node, Only, Wrapper};
+use crate::overrides::{Overrides, files_below};
 
 type Builder = superstep_graph::Graph<Json, Json, Json>;
 
@@ -20,12 +23,20 @@ pub(crate) fn runnable(
     root: &Graph,
     graphs: &Graphs,
     connections: &Connections,
+    overrides: &Overrides,
 ) -> Result<Runnable<Json, Json>> {
+    let trial = overrides.trial.as_ref();
+    let tried = trial.and_then(|trial| root.nodes.get(&trial.node));
+    let needed = tried.map(|node| files_below(root, node, graphs));
     let mut built = HashMap::new();
     for graph in graphs.values() {
         let with = Materials { around: Surroundings { graph, graphs }, connections, built: &built };
-        let runnable = build(graph, &with).map_err(|error| error.context(&graph.file))?;
-        built.insert(&*graph.file, runnable);
+        let runnable = match trial {
+            Some(trial) if graph.file == root.file => stand_ins::trial(graph, trial, &with),
+            _ if needed.as_ref().is_some_and(|needed| !needed.contains(&&*graph.file)) => continue,
+            _ => build(graph, &with, overrides),
+        };
+        built.insert(&*graph.file, runnable.map_err(|error| error.context(&graph.file))?);
     }
     built.remove(&*root.file).ok_or_else(|| Error::refused("the graph is not in its bundle"))
 }
@@ -42,24 +53,18 @@ pub(crate) fn skeleton(graph: &Graph) -> Builder {
     builder
 }
 
-fn build(graph: &Graph, with: &Materials<'_>) -> Result<Runnable<Json, Json>> {
+fn build(
+    graph: &Graph,
+    with: &Materials<'_>,
+    overrides: &Overrides,
+) -> Result<Runnable<Json, Json>> {
     let mut builder = empty(graph);
     for node in graph.nodes.values() {
-        let handle = builder.add(&node.name, self::node(node, with)?);
-        if node.updates_state() {
-            let mut updates = Updates::on(graph.state.schema.clone());
-            updates = node
-                .common
-                .set
-                .iter()
-                .try_fold(updates, |updates, (field, value)| updates.set(field, value))?;
-            updates = node
-                .common
-                .append
-                .iter()
-                .try_fold(updates, |updates, (field, item)| updates.append(field, item))?;
-            builder.update(handle, updates.handler());
-        }
+        let body = match overrides.pin(graph, node) {
+            Some(output) => stand_ins::pinned(node, output),
+            None => self::node(node, with)?,
+        };
+        add(&mut builder, graph, node, body)?;
     }
     connect(&mut builder, graph, when)?;
 
@@ -84,6 +89,24 @@ fn build(graph: &Graph, with: &Materials<'_>) -> Result<Runnable<Json, Json>> {
         builder.interrupt_after(node);
     }
     builder.compile()
+}
+
+/// Adds a node with its `set` and `append`.
+fn add(
+    builder: &mut Builder,
+    graph: &Graph,
+    node: &Node,
+    body: NodeDef<Json, Json>,
+) -> Result<superstep_graph::Node<Json, Json>> {
+    let handle = builder.add(&node.name, body);
+    if node.updates_state() {
+        let (set, append) = (&node.common.set, &node.common.append);
+        let mut updates = Updates::on(graph.state.schema.clone());
+        updates = set.iter().try_fold(updates, |all, (field, value)| all.set(field, value))?;
+        updates = append.iter().try_fold(updates, |all, (field, item)| all.append(field, item))?;
+        builder.update(handle, updates.handler());
+    }
+    Ok(handle)
 }
 
 /// A node's body with all that goes round it.
@@ -111,12 +134,20 @@ fn empty(graph: &Graph) -> Builder {
 }
 
 fn wrap(body: NodeDef<Json, Json>, node: &Node) -> NodeDef<Json, Json> {
+    wrap_in(body, node, node.wrappers())
+}
+
+fn wrap_in(
+    body: NodeDef<Json, Json>,
+    node: &Node,
+    wrappers: Vec<Wrapper<'_>>,
+) -> NodeDef<Json, Json> {
     // An input type that was inferred from the node's mappings has nothing to say about them.
     let inferred = node.input.declared.is_none() && !node.input.is_checked();
     let input = if inferred { Schema::any() } else { node.input.schema.clone() };
     let described =
         |def: NodeDef<Json, Json>| def.schemas(input.clone(), node.output.schema.clone());
-    node.wrappers().into_iter().fold(body, |def, wrapper| match wrapper {
+    wrappers.into_iter().fold(body, |def, wrapper| match wrapper {
         Wrapper::Effect(effect) => described(def).effect(effect),
         Wrapper::CheckOutput => def.check_output(node.output.schema.clone()),
         Wrapper::NoteInput => def.note_input(),

@@ -5,8 +5,10 @@ pub(crate) mod fields;
 mod infer;
 mod node;
 mod read;
+mod site;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use serde_json::Map;
@@ -14,9 +16,10 @@ use superstep_core::Json;
 use superstep_core::schema::{Mismatch, Schema, Types};
 
 pub use fields::{Branch, Case, Common, Edge, Mode, On, Only, Retry};
-pub(crate) use infer::infer;
+pub(crate) use infer::{infer, needed_by};
 pub use node::{Node, Wrapper};
 pub(crate) use read::read;
+pub(crate) use site::Site;
 
 pub use crate::kinds::{RustGraph, RustNames, duration, variant};
 use crate::place::Place;
@@ -74,6 +77,7 @@ pub struct Graph {
     pub(crate) layout: HashMap<String, [f64; 2]>,
     /// Every expression and template that parses.
     pub(crate) sources: Vec<Source>,
+    likely_state: OnceLock<Schema>,
 }
 
 /// The type of an input, an output or the state.
@@ -142,13 +146,9 @@ impl Graph {
         }
     }
 
-    /// Every node, those inside tools too, with its place in the file.
-    pub(crate) fn placed_nodes(&self) -> impl Iterator<Item = (Place, &Node)> {
-        self.nodes.values().flat_map(|node| {
-            let inline = node.inline.iter();
-            let inline = inline.map(|(tool, inner)| (Place::node(&node.name).inline(*tool), inner));
-            std::iter::once((Place::node(&node.name), node)).chain(inline)
-        })
+    /// Every node, those inside others too, with its place in the file.
+    pub(crate) fn placed_nodes(&self) -> impl Iterator<Item = (&Place, &Node)> {
+        self.nodes.values().flat_map(Node::with_inline).map(|node| (&node.place, node))
     }
 
     /// What a link carries before any mapping.

@@ -19,11 +19,6 @@ impl Place {
         Self::top("nodes").at(name)
     }
 
-    /// The node inside one of the tools of the node that is here.
-    pub(crate) fn inline(&self, tool: usize) -> Self {
-        self.at("tools").at(tool).at("node")
-    }
-
     pub(crate) fn at(&self, key: impl Display) -> Self {
         let mut path = self.0.clone();
         path.push(key.to_string());

@@ -22,14 +22,6 @@ impl Source {
         matches!(self.place.keys(), [section, _, field, _] if section == "nodes" && (field == "set" || field == "append"))
     }
 
-    /// The index of its owner's tool, if it belongs to the node inside that.
-    pub(crate) fn tool(&self) -> Option<usize> {
-        match self.place.keys() {
-            [_, _, field, index, ..] if field == "tools" => index.parse().ok(),
-            _ => None,
-        }
-    }
-
     /// Whether it is evaluated once its owner has finished.
     pub(crate) fn sees_output(&self) -> bool {
         self.is_update() || self.place.keys()[0] == "branches"

@@ -35,7 +35,12 @@ impl View {
             Json::String(text) => Value::from(text.as_str()),
             Json::Number(number) => (number.as_i64().map(Value::from))
                 .or_else(|| number.as_u64().map(Value::from))
-                .unwrap_or_else(|| Value::from(number.as_f64())),
+                .unwrap_or_else(|| {
+                    // A struct's `5.0` must act like the `5` that a typed port makes of it.
+                    let mut float = Json::Number(number.clone());
+                    superstep_core::schema::shorten_whole_numbers(&mut float);
+                    float.as_i64().map_or(Value::from(number.as_f64()), Value::from)
+                }),
             Json::Array(_) | Json::Object(_) => Value::from_object(self),
         }
     }

@@ -6,6 +6,7 @@ mod lower;
 mod program;
 mod reads;
 mod scope;
+pub mod typed;
 
 use std::future::ready;
 use std::str::FromStr;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use minijinja::machinery::{self, CodeGenerator, Instructions};
 use minijinja::syntax::SyntaxConfig;
@@ -28,13 +28,15 @@ pub struct SyntaxError {
     pub message: String,
     /// The line within the source, from 1.
     pub line: usize,
+    /// The bytes of the source that are at fault; empty if that is not known.
+    pub at: std::ops::Range<usize>,
 }
 
 impl From<minijinja::Error> for SyntaxError {
     fn from(error: minijinja::Error) -> Self {
         let message = format!("syntax error: {}", detail(&error));
         let line = error.line().unwrap_or(1);
-        Self { message, line }
+        Self { message, line, at: error.range().unwrap_or_default() }
     }
 }
 
@@ -120,20 +122,28 @@ impl fmt::Debug for Program {
 }
 
 fn compile(source: &str, dialect: Dialect) -> Result<Code<'_>, SyntaxError> {
-    let syntax = (SyntaxConfig::builder().keep_trailing_newline(true)).build()?;
-    refuse_overlong_tags(source, dialect, &syntax)?;
     let mut lowering = Lowering::default();
     lowering.in_url = dialect == Dialect::Url;
     let mut generator = CodeGenerator::new(NAME, source);
     if dialect == Dialect::Expression {
         generator.compile_expr(&lowering.defined(&parse_expression(source)?)?);
     } else {
-        generator.compile_stmt(&lowering.statement(&machinery::parse(source, NAME, syntax)?)?);
+        generator.compile_stmt(&lowering.statement(&parse_template(source)?)?);
     }
     Ok(Code { instructions: generator.finish().0, reads: lowering.reads })
 }
 
-fn parse_expression(source: &str) -> Result<machinery::ast::Expr<'_>, SyntaxError> {
+static SYNTAX: LazyLock<SyntaxConfig> = LazyLock::new(|| {
+    SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default()
+});
+
+pub(super) fn parse_template(source: &str) -> Result<machinery::ast::Stmt<'_>, SyntaxError> {
+    refuse_overlong_tags(source, Dialect::Text)?;
+    Ok(machinery::parse(source, NAME, SYNTAX.clone())?)
+}
+
+pub(super) fn parse_expression(source: &str) -> Result<machinery::ast::Expr<'_>, SyntaxError> {
+    refuse_overlong_tags(source, Dialect::Expression)?;
     machinery::parse_expr(source).map_err(|error| {
         let mut error = SyntaxError::from(error);
         if source.trim_start().starts_with("{{") {
@@ -143,13 +153,12 @@ fn parse_expression(source: &str) -> Result<machinery::ast::Expr<'_>, SyntaxErro
     })
 }
 
-fn refuse_overlong_tags(
-    source: &str,
-    dialect: Dialect,
-    syntax: &SyntaxConfig,
-) -> Result<(), SyntaxError> {
+fn refuse_overlong_tags(source: &str, dialect: Dialect) -> Result<(), SyntaxError> {
     use machinery::Token::{BlockStart, Comma, VariableStart};
-    let tokens = machinery::tokenize(source, dialect == Dialect::Expression, syntax.clone());
+    if source.len() <= MAX_TOKENS_IN_TAG {
+        return Ok(());
+    }
+    let tokens = machinery::tokenize(source, dialect == Dialect::Expression, SYNTAX.clone());
     let mut run = 0;
     for (token, span) in tokens.map_while(Result::ok) {
         run = match token {
@@ -161,6 +170,7 @@ fn refuse_overlong_tags(
             return Err(SyntaxError {
                 message: "the expression is too long".into(),
                 line: span.start_line.into(),
+                at: span.start_offset as usize..span.end_offset as usize,
             });
         }
     }

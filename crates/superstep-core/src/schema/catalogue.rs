@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value as Json, json};
 
 use super::references::{for_each_subschema, name_in, reference};
-use super::{Mismatch, Schema, did_you_mean};
+use super::{Memo, Mismatch, Schema, did_you_mean};
 use crate::{Document, Failure, Message};
 
 const SCALARS: [&str; 5] = ["string", "integer", "number", "boolean", "any"];
@@ -31,12 +31,14 @@ static LIBRARY: LazyLock<Map<String, Json>> = LazyLock::new(|| {
 pub struct Types {
     definitions: Map<String, Json>,
     names: Vec<String>,
+    read: Memo,
 }
 
 impl Types {
     /// Takes JSON Schemas by name. One refers to another as `#/types/NAME`, `#/$defs/NAME` or `NAME`.
     pub fn new(declared: Map<String, Json>) -> Self {
-        let mut types = Self { definitions: LIBRARY.clone(), names: Vec::new() };
+        let mut types =
+            Self { definitions: LIBRARY.clone(), names: Vec::new(), read: Memo::default() };
         for (name, mut schema) in declared.into_iter().filter(|(name, _)| !Self::is_built_in(name))
         {
             // A schema pasted from elsewhere brings definitions of its own.
@@ -88,6 +90,10 @@ impl Types {
 
     /// The schema of a reference such as `integer`, `Order` or `Message[]`.
     pub fn get(&self, type_reference: &str) -> Result<Schema, Mismatch> {
+        self.read.get_or(type_reference, || self.assemble(type_reference))
+    }
+
+    fn assemble(&self, type_reference: &str) -> Result<Schema, Mismatch> {
         let name = type_reference.trim_end_matches("[]");
         let depth = (type_reference.len() - name.len()) / 2;
         let item = match name {

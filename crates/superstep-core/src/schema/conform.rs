@@ -29,8 +29,15 @@ pub(super) fn conform(
         | (Type::String, Json::String(_)) => Ok(()),
         (Type::Optional(inner), _) => conform(value, inner, schema, undeclared, defaults),
         (shape @ (Type::Integer | Type::Number), Json::Number(_)) => {
+            // The struct that a port stands for holds an `i64` or an `f64`.
+            const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+            if let Some(large) = value.as_f64().filter(|it| it.abs() >= EXACT)
+                && *shape == Type::Number
+            {
+                *value = large.into();
+            }
             shorten_whole_numbers(value);
-            if *shape == Type::Integer && value.is_f64() {
+            if *shape == Type::Integer && !value.is_i64() {
                 Err(unexpected(ty, value))
             } else {
                 Ok(())

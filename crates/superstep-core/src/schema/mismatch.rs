@@ -24,10 +24,7 @@ impl Mismatch {
         self
     }
 
-    pub(super) fn unknown_field<'a>(
-        name: &str,
-        known: impl IntoIterator<Item = &'a String>,
-    ) -> Self {
+    pub(super) fn unknown_field(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let hint = did_you_mean(name, known);
         Self::new(format!("no such field{hint}")).within(name)
     }
@@ -65,19 +62,23 @@ impl fmt::Display for Mismatch {
 
 impl std::error::Error for Mismatch {}
 
+/// The known name that `word` is most likely a misspelling of, if any is near enough.
+pub fn closest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let word = word.to_lowercase();
+    let distance = |name: S| (strsim::osa_distance(&word, &name.as_ref().to_lowercase()), name);
+    (known.into_iter().map(distance))
+        .filter(|(distance, _)| *distance < word.len())
+        .filter(|(distance, name)| distance * 3 <= name.as_ref().len().max(word.len()).max(3))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
 /// The end of a message about an unknown `word`: the closest known name, else a few of them.
 pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
     const MOST_LISTED: usize = 12;
     let known: Vec<S> = known.into_iter().collect();
-    let word = word.to_lowercase();
-    let closest = known
-        .iter()
-        .map(|name| (strsim::osa_distance(&word, &name.as_ref().to_lowercase()), name.as_ref()))
-        .filter(|(distance, _)| *distance < word.len())
-        .filter(|(distance, name)| distance * 3 <= name.len().max(word.len()).max(3))
-        .min_by_key(|(distance, _)| *distance);
-    match closest {
-        Some((_, name)) => format!("; did you mean `{name}`?"),
+    match closest(word, known.iter().map(S::as_ref)) {
+        Some(name) => format!("; did you mean `{name}`?"),
         None if known.is_empty() || known.len() > MOST_LISTED => String::new(),
         None => {
             let names: Vec<_> = known.iter().map(|name| format!("`{}`", name.as_ref())).collect();

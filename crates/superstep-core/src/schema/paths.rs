@@ -12,18 +12,58 @@ impl Schema {
             return Ok(self.clone());
         }
         let segments: Vec<&str> = path.split('.').collect();
-        let mut ty = self.ty();
-        for (depth, segment) in segments.iter().enumerate() {
-            ty = self.step(ty, segment).map_err(|m| m.within(segments[..depth].join(".")))?;
+        segments.iter().enumerate().try_fold(self.clone(), |schema, (depth, segment)| {
+            schema.child(segment).map_err(|mismatch| mismatch.within(segments[..depth].join(".")))
+        })
+    }
+
+    /// The schema of one field, key or index, whose name may hold dots.
+    pub fn child(&self, name: &str) -> Result<Schema, Mismatch> {
+        if *self.shape() == Type::Any {
+            return Ok(Self::any());
         }
-        // The schema as written keeps its constraints. A field shared by variants has no one place.
-        let written =
-            segments.iter().try_fold(&self.0.root, |json, segment| self.written_at(json, segment));
-        let mut root = written.cloned().unwrap_or_else(|| ty.to_json());
-        if let Some(keywords) = root.as_object_mut() {
-            keywords.retain(|keyword, _| keyword != "default" && keyword != "description");
+        self.0.children.get_or(name, || {
+            let ty = self.step(self.ty(), name)?;
+            // The schema as written keeps its constraints. A field shared by variants has no one place.
+            let written = self.written_at(&self.0.root, name);
+            let mut root = written.cloned().unwrap_or_else(|| ty.to_json());
+            if let Some(keywords) = root.as_object_mut() {
+                keywords.retain(|keyword, _| keyword != "default" && keyword != "description");
+            }
+            Ok(self.beside(root))
+        })
+    }
+
+    /// What a value is when it is not null.
+    pub fn present(&self) -> Schema {
+        match self.shape() {
+            Type::Optional(inner) => self.beside(inner.to_json()),
+            _ => self.clone(),
         }
-        Ok(Self::assemble(root, [self]))
+    }
+
+    /// `self`, or null.
+    pub fn optional(&self) -> Schema {
+        match self.shape() {
+            Type::Any | Type::Null | Type::Optional(_) => self.clone(),
+            _ => self.beside(json!({ "anyOf": [self.0.root, { "type": "null" }] })),
+        }
+    }
+
+    /// The fields that a value may have: a record's, or those of each variant of a union.
+    pub fn fields(&self) -> Vec<(&str, &Field)> {
+        self.fields_in(self.ty())
+    }
+
+    fn fields_in<'a>(&'a self, ty: &'a Type) -> Vec<(&'a str, &'a Field)> {
+        match self.resolve(ty) {
+            Type::Record(record) => record.fields.iter().map(|(name, it)| (&**name, it)).collect(),
+            Type::Optional(inner) => self.fields_in(inner),
+            Type::Union(union) => {
+                union.variants.iter().flat_map(|variant| self.fields_in(&variant.ty)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// One field of a record.
@@ -44,7 +84,7 @@ impl Schema {
 
     /// A list of `self`.
     pub fn list(&self) -> Schema {
-        Self::assemble(json!({ "type": "array", "items": self.0.root }), [self])
+        self.beside(json!({ "type": "array", "items": self.0.root }))
     }
 
     /// A record of these fields, each given as its name, its schema and whether it is required.
@@ -59,6 +99,11 @@ impl Schema {
             json!({ "type": "object", "properties": properties, "required": required }),
             parts,
         )
+    }
+
+    /// A schema whose references are defined by this one.
+    fn beside(&self, root: Json) -> Schema {
+        Self::with_definitions(root, &self.0.sources).unwrap_or_default()
     }
 
     /// A schema whose references are defined by `parts`.
@@ -102,7 +147,9 @@ impl Schema {
                     .variants
                     .iter()
                     .filter_map(|variant| self.step(&variant.ty, segment).ok());
-                let first = found.next().ok_or_else(|| Mismatch::unknown_field(segment, []))?;
+                let first = found.next().ok_or_else(|| {
+                    Mismatch::unknown_field(segment, self.fields_in(ty).iter().map(|it| it.0))
+                })?;
                 Ok(if found.all(|other| other == first) { first } else { &Type::Any })
             }
             _ => Err(Mismatch::new(format!("{ty} has no fields")).within(segment)),

@@ -6,21 +6,10 @@ use crate::model::{Graph, START};
 use crate::place::{Findings, Place};
 use crate::source::Source;
 
-const ALWAYS_VISIBLE: [&str; 6] =
-    ["input", "state", "start", "nodes", "started_at", "idempotency_key"];
-
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
     check_untyped_answers(graph, findings);
     for source in &graph.sources {
-        let behaviour = graph.nodes.get(&source.owner).and_then(|node| node.behaviour.as_ref());
-        let mut visible = ALWAYS_VISIBLE.to_vec();
-        visible.extend(source.sees_output().then_some("output"));
-        visible.extend(
-            behaviour
-                .filter(|_| source.is_update())
-                .into_iter()
-                .flat_map(|kind| kind.update_variables()),
-        );
+        let visible = graph.site(source.place.keys()).names();
         for unknown in source.reads.unknown(&visible) {
             let message = match unknown {
                 "output" => "`output` exists only in `when`, `set` and `append`".to_owned(),
@@ -60,8 +49,7 @@ fn check_path(graph: &Graph, source: &Source, path: &[String], findings: &mut Fi
         ["output", fields @ ..] => (graph.sent_by(&source.owner), fields),
         ["state", fields @ ..] => (graph.state.schema.clone(), fields),
         ["input", fields @ ..] => {
-            let owner = graph.nodes.get(&source.owner);
-            let node = source.tool().map_or(owner, |tool| owner?.inline.get(&tool));
+            let node = graph.site(source.place.keys()).node;
             (node.map(|node| node.input.schema.clone()).unwrap_or_default(), fields)
         }
         _ => return,

@@ -21,13 +21,13 @@ pub(crate) fn infer(graph: &mut Graph, graphs: &Graphs) {
     }
     let (mut ports, output) = Inference::new(graph, graphs).run();
     let around = Surroundings { graph, graphs };
-    let inline = graph.nodes.values().flat_map(|node| node.inline.values());
+    let inner = graph.nodes.values().flat_map(|node| node.with_inline().skip(1));
     // A call's arguments have been checked against the node's input type before it runs.
-    let inline = inline
+    let inner = inner
         .map(|node| Ports::of(node, needed_by(node, graph, graphs).unwrap_or_default(), &around));
-    let mut inline = Vec::from_iter(inline).into_iter();
+    let mut inner = Vec::from_iter(inner).into_iter();
     for (name, node) in &mut graph.nodes {
-        node.inline.values_mut().zip(&mut inline).for_each(|(node, ports)| ports.apply(node));
+        apply_within(node, &mut inner);
         if let Some(inferred) = ports.remove(name) {
             inferred.apply(node);
         }
@@ -36,6 +36,14 @@ pub(crate) fn infer(graph: &mut Graph, graphs: &Graphs) {
         graph.output.declared.as_ref().map_or(output.clone(), |_| graph.output.schema.clone());
     graph.output.arrives_as(output, wanted);
     graph.input.arrives_as(Schema::any(), graph.input.schema.clone());
+}
+
+/// `ports` come in the order of [`Node::with_inline`].
+fn apply_within(node: &mut Node, ports: &mut impl Iterator<Item = Ports>) {
+    for inner in node.inline.values_mut().chain(node.agents.values_mut()) {
+        ports.next().into_iter().for_each(|ports| ports.apply(inner));
+        apply_within(inner, ports);
+    }
 }
 
 /// The one type that all first nodes take, provided that nothing else looks at the input.
@@ -59,7 +67,7 @@ fn input_from_first_nodes(graph: &Graph, graphs: &Graphs) -> Option<Schema> {
 }
 
 /// The input type that a node has whatever it is connected to.
-fn needed_by(node: &Node, graph: &Graph, graphs: &Graphs) -> Option<Schema> {
+pub(crate) fn needed_by(node: &Node, graph: &Graph, graphs: &Graphs) -> Option<Schema> {
     match node.input.declared {
         Some(_) => Some(node.input.schema.clone()),
         None => node.behaviour.as_ref()?.takes(&Surroundings { graph, graphs }),

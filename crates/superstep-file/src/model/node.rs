@@ -5,7 +5,8 @@ use superstep_core::schema::Schema;
 use superstep_graph::Effect;
 
 use super::{Common, Port};
-use crate::kinds::{Behaviour, GraphUse, RustNames};
+use crate::kinds::{AGENT_KINDS, Behaviour, GraphUse, RustNames};
+use crate::place::Place;
 
 /// One node of a [`Graph`](super::Graph).
 pub struct Node {
@@ -23,6 +24,10 @@ pub struct Node {
     pub(crate) behaviour: Option<Box<dyn Behaviour>>,
     /// The nodes written inside its tools, by the tool's index. Each is named after its tool.
     pub(crate) inline: BTreeMap<usize, Node>,
+    /// Its sub-agents, by their index in `agents`. Each has its entry's name.
+    pub(crate) agents: BTreeMap<usize, Node>,
+    /// Where it is written.
+    pub(crate) place: Place,
     /// Whether its `set`, `append` or branches read `input`.
     pub(super) input_read_later: bool,
 }
@@ -112,19 +117,44 @@ impl Node {
         self.behaviour.as_ref().map(|behaviour| behaviour.export(self, names)).unwrap_or_default()
     }
 
-    pub(crate) fn joins(&self) -> bool {
+    /// Whether it waits for all of its sources.
+    pub fn joins(&self) -> bool {
         self.behaviour.as_ref().is_some_and(|behaviour| behaviour.joins())
     }
 
+    /// The graph files that it and the nodes inside it name.
     pub(crate) fn graph_uses(&self) -> Vec<GraphUse<'_>> {
         let path = self.behaviour.as_ref().and_then(|behaviour| behaviour.subgraph());
         let body = path.map(|path| GraphUse { field: "graph".into(), path, tool: None });
-        body.into_iter().chain(self.tool_graphs()).collect()
+        let tools = self.with_inline().flat_map(|node| {
+            let within = &node.place.keys()[self.place.keys().len()..];
+            node.tool_graphs().map(move |used| GraphUse {
+                field: within.iter().map(|key| format!("{key}.")).chain([used.field]).collect(),
+                ..used
+            })
+        });
+        body.into_iter().chain(tools).collect()
     }
 
-    /// This node, then those inside its tools.
-    pub(crate) fn with_inline(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self).chain(self.inline.values())
+    /// This node, then those inside its tools and its sub-agents, at any depth.
+    pub fn with_inline(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.inner().rev())))
+    }
+
+    /// The nodes written directly inside it.
+    pub(super) fn inner(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        self.inline.values().chain(self.agents.values())
+    }
+
+    /// Whether it is written inside another node.
+    pub(crate) fn is_inner(&self) -> bool {
+        self.place.keys().len() > 2
+    }
+
+    /// Whether it is a sub-agent, or an agent that is a tool.
+    pub(crate) fn is_inner_agent(&self) -> bool {
+        self.is_inner() && AGENT_KINDS.contains(&&*self.kind)
     }
 
     /// Whether it, or one of its tools, may read the state other than through an expression.

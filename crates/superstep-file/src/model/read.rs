@@ -9,7 +9,7 @@ use superstep_core::schema::{Schema, Type, Types, did_you_mean};
 use super::fields::{BRANCH_FORM, BranchFields, EDGE_FORM, GRAPH_FORM, GraphFields};
 use super::{Branch, Case, Common, Edge, Graph, Node, Port, name_problem};
 use crate::document::arrange_types;
-use crate::kinds::{INLINE_KINDS, NOT_INLINE};
+use crate::kinds::{AGENT_KINDS, INLINE_KINDS, NOT_INLINE};
 use crate::place::{Findings, Place};
 use crate::source::{self, Source};
 use crate::{FORMAT_VERSION, form, kinds};
@@ -78,6 +78,7 @@ pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
         samples: fields.samples,
         layout: fields.layout.into_iter().collect(),
         sources: reader.sources,
+        likely_state: Default::default(),
         types,
     }
 }
@@ -134,28 +135,47 @@ impl Reader<'_> {
         if let Some(problem) = name_problem(name) {
             self.findings.error(place.clone(), problem);
         }
-        let mut node = self.fields(name, json, &place, name);
-        let tools = node.tools().iter().enumerate();
-        let inline = tools.filter_map(|(index, tool)| {
-            let place = place.inline(index);
-            Some((index, self.inline(tool.name(), tool.node.as_ref()?, &place, name)?))
-        });
-        node.inline = inline.collect();
+        self.with_inner(name, json, &place, name)
+    }
+
+    /// A node with those that are written inside it. `owner` is the one on the canvas.
+    fn with_inner(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Node {
+        let mut node = self.fields(name, json, place, owner);
+        let form = kinds::form_of(&node.kind).unwrap_or(&Json::Null);
+        let mut read = |list: &str, what: &str, kinds: &[&str]| {
+            let entries = json[list].as_array().filter(|_| form["properties"].get(list).is_some());
+            let inner = entries.into_iter().flatten().enumerate().filter_map(|(index, entry)| {
+                let json = Some(&entry["node"]).filter(|json| !json.is_null())?;
+                let place = place.at(list).at(index).at("node");
+                let name = entry["name"].as_str().unwrap_or_default();
+                self.may_be_inner(json, &place, what, kinds)
+                    .then(|| (index, self.inner(name, json, &place, owner)))
+            });
+            inner.collect()
+        };
+        node.inline = read("tools", "a tool's node", &[&INLINE_KINDS[..], &AGENT_KINDS].concat());
+        node.agents = read("agents", "a sub-agent", &AGENT_KINDS);
         node
     }
 
-    /// The node inside a tool of `owner`.
-    fn inline(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Option<Node> {
-        if let Some(kind) = json["kind"].as_str().filter(|kind| !INLINE_KINDS.contains(kind)) {
-            let hint = did_you_mean(kind, INLINE_KINDS);
-            self.findings
-                .error(place.at("kind"), format!("a tool's node cannot be `{kind}`{hint}"));
-            return None;
+    fn may_be_inner(&mut self, json: &Json, place: &Place, what: &str, kinds: &[&str]) -> bool {
+        if let Some(kind) = json["kind"].as_str().filter(|kind| !kinds.contains(kind)) {
+            let hint = did_you_mean(kind, kinds);
+            self.findings.error(place.at("kind"), format!("{what} cannot be `{kind}`{hint}"));
+            return false;
         }
         for key in NOT_INLINE.into_iter().filter(|key| !json[key].is_null()) {
-            self.findings.error(place.at(key), "is for the nodes of a graph, not a tool's node");
+            self.findings.error(place.at(key), format!("is for the nodes of a graph, not {what}"));
         }
-        Some(self.fields(name, json, place, owner))
+        true
+    }
+
+    fn inner(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Node {
+        let mut node = self.with_inner(name, json, place, owner);
+        if node.is_inner_agent() {
+            node.input = self.port(&Some("Message[]".into()), place.at("input"));
+        }
+        node
     }
 
     fn fields(&mut self, name: &str, json: &Json, place: &Place, owner: &str) -> Node {
@@ -189,6 +209,8 @@ impl Reader<'_> {
             common,
             behaviour,
             inline: BTreeMap::new(),
+            agents: BTreeMap::new(),
+            place: place.clone(),
             input_read_later: false,
         }
     }

@@ -12,7 +12,7 @@ use super::environment::{ALL_HAVE, COMPARE, DEFINED, ENVIRONMENT, FORMAT_ARGUMEN
 use super::{Reads, SyntaxError};
 
 /// Keeps the recursion here and in minijinja's compiler far from the end of the stack.
-const MAX_DEPTH: usize = 120;
+pub(super) const MAX_DEPTH: usize = 120;
 /// Filters that would spell a non-string the way Python does.
 const TEXT_FILTERS: [&str; 9] =
     ["capitalize", "e", "escape", "indent", "lower", "replace", "title", "trim", "upper"];
@@ -51,9 +51,9 @@ fn constant<'s>(value: Value, span: Span) -> Expr<'s> {
     node!(Expr::Const, span, Const { value })
 }
 
-fn refuse<T>(span: Span, message: String) -> Lowered<T> {
+pub(super) fn refuse<T>(span: Span, message: String) -> Lowered<T> {
     let line = span.start_line.into();
-    Err(SyntaxError { message, line })
+    Err(SyntaxError { message, line, at: span.start_offset as usize..span.end_offset as usize })
 }
 
 impl<'s> Lowering<'s> {
@@ -289,7 +289,7 @@ fn literal_key<'a>(access: &'a ast::GetItem<'_>) -> Option<&'a str> {
     }
 }
 
-fn operator(kind: CompareOpKind) -> &'static str {
+pub(super) fn operator(kind: CompareOpKind) -> &'static str {
     match kind {
         CompareOpKind::Eq => "==",
         CompareOpKind::Ne => "!=",
