@@ -151,10 +151,14 @@ export class Machine {
     }
   }
 
-  /** Runs the command line in the workspace, and returns the outcome on its last line. */
+  /** Runs the command line in the workspace. */
+  command(...args) {
+    return spawnSync(CLI, args, { cwd: this.workspace, env: this.env, encoding: "utf8" });
+  }
+
+  /** The outcome on a command's last line. */
   superstep(...args) {
-    const options = { cwd: this.workspace, env: this.env, encoding: "utf8" };
-    const { stdout, stderr } = spawnSync(CLI, [...args, "--json"], options);
+    const { stdout, stderr } = this.command(...args, "--json");
     if (!stdout) throw new Error(stderr);
     return JSON.parse(stdout.trim().split("\n").at(-1));
   }

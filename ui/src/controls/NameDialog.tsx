@@ -1,13 +1,22 @@
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Button } from "./Button";
 import { Callout } from "./Callout";
 import { closeDialog, Dialog } from "./dialog";
 import { useAttempt } from "./failure";
 
-type Props = { title: string; verb: string; initial?: string; apply(name: string): Promise<void> };
+type Props = {
+  title: string;
+  verb: string;
+  initial?: string;
+  apply(name: string): Promise<unknown>;
+  /** Called once it has closed, so that it may open another dialog. */
+  onDone?(name: string): void;
+  /** Further fields. */
+  children?: ReactNode;
+};
 
 /** Asks for a name, and stays open with the reason if it is refused. */
-export function NameDialog({ title, verb, initial = "", apply }: Props) {
+export function NameDialog({ title, verb, initial = "", apply, onDone, children }: Props) {
   const [name, setName] = useState(initial);
   const { attempt, error, busy } = useAttempt();
   return (
@@ -16,7 +25,11 @@ export function NameDialog({ title, verb, initial = "", apply }: Props) {
         className="stack padded"
         onSubmit={(event) => {
           event.preventDefault();
-          attempt(() => apply(name.trim()).then(closeDialog));
+          attempt(async () => {
+            await apply(name.trim());
+            closeDialog();
+            onDone?.(name.trim());
+          });
         }}
       >
         <input
@@ -27,6 +40,7 @@ export function NameDialog({ title, verb, initial = "", apply }: Props) {
           value={name}
           onChange={(event) => setName(event.target.value)}
         />
+        {children}
         {error && <Callout tone="error">{error}</Callout>}
         <div className="actions">
           <Button onClick={closeDialog}>Cancel</Button>
