@@ -1,6 +1,8 @@
 //! The commands that open, change and save graphs.
 
-use superstep_studio::{Edit, GraphView, Keep, Kind};
+use superstep_studio::{
+    Edit, ExampleGraph, GraphView, JsonText, Keep, Kind, Leftover, Rename, Section, Selected,
+};
 
 use crate::commands::{Reply, Studio};
 
@@ -9,6 +11,13 @@ use crate::commands::{Reply, Studio};
 #[specta::specta]
 pub(crate) async fn node_kinds() -> Vec<Kind> {
     superstep_studio::kinds()
+}
+
+/// The graphs that a new one can start from.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn example_graphs() -> Vec<ExampleGraph> {
+    superstep_studio::example_graphs()
 }
 
 /// Opens a graph in the editor.
@@ -66,4 +75,90 @@ pub(crate) async fn resolve_conflict(
     keep: Keep,
 ) -> Reply<GraphView> {
     studio.resolve_conflict(&file, keep)
+}
+
+/// Writes a copy of an example, with what it needs, and opens it.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn create_from_example(
+    studio: Studio<'_>,
+    name: String,
+    example: String,
+) -> Reply<GraphView> {
+    studio.create_from_example(&name, &example)
+}
+
+/// Writes a copy of a graph and opens it.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn duplicate_graph(studio: Studio<'_>, file: String) -> Reply<GraphView> {
+    studio.duplicate_graph(&file)
+}
+
+/// Moves a graph to the workspace's trash, and returns the graphs that used it.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn delete_graph(studio: Studio<'_>, file: String) -> Reply<Vec<Leftover>> {
+    studio.delete_graph(&file)
+}
+
+/// Brings a deleted graph back.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn restore_graph(studio: Studio<'_>, file: String) -> Reply<GraphView> {
+    studio.restore_graph(&file)
+}
+
+/// Renames a node, type, field or the graph in every file, as one undo step.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn rename(studio: Studio<'_>, file: String, what: Rename) -> Reply<GraphView> {
+    studio.rename(&file, &what)
+}
+
+/// Renames a connection, also in the graphs that name it.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn rename_connection(
+    studio: Studio<'_>,
+    section: Section,
+    name: String,
+    to: String,
+) -> Reply<Vec<Leftover>> {
+    studio.rename_connection(section, &name, &to)
+}
+
+/// Moves nodes to a new graph, and runs that in their place.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn extract_subgraph(
+    studio: Studio<'_>,
+    file: String,
+    nodes: Vec<String>,
+    name: String,
+) -> Reply<GraphView> {
+    studio.extract_subgraph(&file, &nodes, &name)
+}
+
+/// The selection as text for the clipboard.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn copy_selection(
+    studio: Studio<'_>,
+    file: String,
+    selection: Selected,
+) -> Reply<String> {
+    studio.copy_selection(&file, &selection)
+}
+
+/// Pins a node's output for the window's runs; null unpins it.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn pin_node(
+    studio: Studio<'_>,
+    file: String,
+    node: String,
+    output: Option<JsonText>,
+) -> Reply<GraphView> {
+    studio.pin_node(&file, &node, output.as_ref())
 }

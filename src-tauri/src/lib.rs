@@ -1,5 +1,6 @@
 //! The Superstep window: Tauri commands over [`superstep_studio::Studio`], and nothing else.
 
+mod assisting;
 mod commands;
 mod connections;
 mod editing;
@@ -41,8 +42,28 @@ pub fn bridge() -> Builder<Wry> {
             editing::redo,
             editing::save_graph,
             editing::resolve_conflict,
+            editing::example_graphs,
+            editing::create_from_example,
+            editing::duplicate_graph,
+            editing::delete_graph,
+            editing::restore_graph,
+            editing::rename,
+            editing::rename_connection,
+            editing::extract_subgraph,
+            editing::copy_selection,
+            editing::pin_node,
+            assisting::graph_mermaid,
+            assisting::wire_fits,
+            assisting::mapping_fields,
+            assisting::complete,
+            assisting::diagnose,
+            assisting::preview,
+            assisting::node_trial,
+            assisting::try_node,
             exporting::preview_export,
             exporting::export_graph,
+            exporting::build_export,
+            exporting::stop_build,
             runs::list_runs,
             runs::start_run,
             runs::resume_run,

@@ -55,6 +55,42 @@ export const commands = {
 	saveGraph: (file: string) => __TAURI_INVOKE<GraphView>("save_graph", { file }),
 	/**  Settles a conflict between unsaved edits and a change on disk. */
 	resolveConflict: (file: string, keep: Keep) => __TAURI_INVOKE<GraphView>("resolve_conflict", { file, keep }),
+	/**  The graphs that a new one can start from. */
+	exampleGraphs: () => __TAURI_INVOKE<ExampleGraph[]>("example_graphs"),
+	/**  Writes a copy of an example, with what it needs, and opens it. */
+	createFromExample: (name: string, example: string) => __TAURI_INVOKE<GraphView>("create_from_example", { name, example }),
+	/**  Writes a copy of a graph and opens it. */
+	duplicateGraph: (file: string) => __TAURI_INVOKE<GraphView>("duplicate_graph", { file }),
+	/**  Moves a graph to the workspace's trash, and returns the graphs that used it. */
+	deleteGraph: (file: string) => __TAURI_INVOKE<Leftover[]>("delete_graph", { file }),
+	/**  Brings a deleted graph back. */
+	restoreGraph: (file: string) => __TAURI_INVOKE<GraphView>("restore_graph", { file }),
+	/**  Renames a node, type, field or the graph in every file, as one undo step. */
+	rename: (file: string, what: Rename) => __TAURI_INVOKE<GraphView>("rename", { file, what }),
+	/**  Renames a connection, also in the graphs that name it. */
+	renameConnection: (section: Section, name: string, to: string) => __TAURI_INVOKE<Leftover[]>("rename_connection", { section, name, to }),
+	/**  Moves nodes to a new graph, and runs that in their place. */
+	extractSubgraph: (file: string, nodes: string[], name: string) => __TAURI_INVOKE<GraphView>("extract_subgraph", { file, nodes, name }),
+	/**  The selection as text for the clipboard. */
+	copySelection: (file: string, selection: Selected) => __TAURI_INVOKE<string>("copy_selection", { file, selection }),
+	/**  Pins a node's output for the window's runs; null unpins it. */
+	pinNode: (file: string, node: string, output: JsonText | null) => __TAURI_INVOKE<GraphView>("pin_node", { file, node, output }),
+	/**  A graph as a Mermaid flowchart. */
+	graphMermaid: (file: string) => __TAURI_INVOKE<string>("graph_mermaid", { file }),
+	/**  Where a wire that is dragged from a node's port can end. */
+	wireFits: (file: string, node: string, side: PortSide) => __TAURI_INVOKE<WireFits>("wire_fits", { file, node, side }),
+	/**  The fields that an edge can map. */
+	mappingFields: (file: string, from: string, to: string) => __TAURI_INVOKE<MappingFields>("mapping_fields", { file, from, to }),
+	/**  What may be typed at the cursor in the field at `path`. */
+	complete: (file: string, path: string[], text: string, cursor: number) => __TAURI_INVOKE<Completions>("complete", { file, path, text, cursor }),
+	/**  The mistakes in the text of the field at `path`. */
+	diagnose: (file: string, path: string[], text: string) => __TAURI_INVOKE<Diagnostic[]>("diagnose", { file, path, text }),
+	/**  What the text of the field at `path` comes to on the last run's values. */
+	preview: (file: string, path: string[], text: string) => __TAURI_INVOKE<CodePreview>("preview", { file, path, text }),
+	/**  A node's types, and its values when it last ran. */
+	nodeTrial: (file: string, node: string) => __TAURI_INVOKE<NodeTrial>("node_trial", { file, node }),
+	/**  Runs one node by itself, and returns the run's id. */
+	tryNode: (file: string, node: string, input: JsonText) => __TAURI_INVOKE<string>("try_node", { file, node, input }),
 	/**  The files that an export would write. */
 	previewExport: (file: string) => __TAURI_INVOKE<ExportedFile[]>("preview_export", { file }),
 	/**  Writes a Rust crate and returns its folder's full path. */
@@ -113,6 +149,14 @@ path: string } |
 /**  Its full path. */
 path: string };
 
+/**  The graph that an agent runs as. */
+export type AgentDrawing = {
+	/**  The agent, with all that hangs on it. */
+	agent: Attached,
+	/**  Its loop, or its sub-agents in order. */
+	outline: Outline,
+};
+
 /**  A person's answer to an interrupt. */
 export type Answer = {
 	/**  The interrupt's id. */
@@ -120,6 +164,47 @@ export type Answer = {
 	/**  The answer. */
 	value: JsonText,
 };
+
+/**  The tools and sub-agents that hang on a card. */
+export type Attached = {
+	/**  The kind of the node that holds them. */
+	kind: string,
+	/**  That node's place in its file. */
+	field: string[],
+	/**  That node's path in a run, from its file's graph. */
+	path: string,
+	/**  The sub-agents, then the tools. */
+	parts: Attachment[],
+};
+
+/**  A tool or a sub-agent. */
+export type Attachment = {
+	/**  Its name; for an MCP server, the connection's. */
+	name: string,
+	/**  What it is to its owner. */
+	role: AttachmentRole,
+	/**  The kind of node that it is, or is most like. */
+	kind: string,
+	/**  What it is for. */
+	description: string | null,
+	/**  Whether some call to it waits for a person. */
+	approval: boolean,
+	/**  The place of its entry in the file. */
+	field: string[],
+	/**  Its path in a run, from its file's graph. */
+	path: string,
+	/**  The graph that it runs, as the bundle names it. */
+	file: string | null,
+};
+
+/**  What an [`Attachment`] is to its owner. */
+export type AttachmentRole = 
+/**  A sub-agent. */
+"agent" | 
+/**  A tool. */
+"tool" | 
+/**  An MCP server, which stands for all its tools. */
+"server";
 
 /**  A choice of where a node's output goes. */
 export type Branch = {
@@ -139,6 +224,44 @@ export type Case = {
 	when: string,
 	/**  Where to go if it is true. */
 	to: string,
+};
+
+/**  What the code in a field comes to. `basis` says on which values. */
+export type CodePreview = 
+/**  The value of an expression, a script or a query. */
+{ type: "value"; json: JsonText; basis: string } | 
+/**  The text of a template. */
+{ type: "text"; text: string; basis: string } | 
+/**  It fails. */
+{ type: "error"; message: string; basis: string } | 
+/**  There is nothing to evaluate it on. */
+{ type: "none"; reason: string };
+
+/**  One such word. */
+export type Completion = {
+	/**  The word. */
+	label: string,
+	/**  For a name that cannot follow a dot: what to write in place of the dot and the word. */
+	apply: string | null,
+	/**  What sort of word it is. */
+	kind: CompletionKind,
+	/**  Its type; may be empty. */
+	detail: string,
+	/**  What it means. */
+	info: string | null,
+};
+
+/**  What a [`Completion`] names. */
+export type CompletionKind = "variable" | "field" | "filter" | "test" | 
+/**  One of an enum's strings. */
+"value";
+
+/**  The words that may take the place of the one being typed. */
+export type Completions = {
+	/**  Where that word starts, in UTF-16 units. */
+	from: number,
+	/**  All that fit there; the editor narrows them by what has been typed. */
+	options: Completion[],
 };
 
 /**  A connection as it is in its form, saved or not. */
@@ -193,6 +316,27 @@ export type Consent = {
 	known: Access[],
 };
 
+/**  How a stream reaches a node. */
+export type Delivery = 
+/**  Chunk by chunk, as it comes. */
+"streams" | 
+/**  As one value, once it has ended. */
+"gathered";
+
+/**  A mistake in the text of a field. Offsets count UTF-16 units, as an editor's do. */
+export type Diagnostic = {
+	/**  Where it starts. */
+	from: number,
+	/**  Where it ends. */
+	to: number,
+	/**  Whether it stops the graph from running. */
+	severity: Severity,
+	/**  What is wrong. */
+	message: string,
+	/**  What was probably meant there. */
+	replacement: string | null,
+};
+
 /**  The two ends of an edge or of a branch arm. */
 export type EdgeEnds = {
 	/**  The source node. */
@@ -240,7 +384,52 @@ export type Edit =
 /**  Keeps a sample input, or removes it. */
 { type: "set_sample"; name: string; input: JsonText | null } | 
 /**  Sets a field of the graph itself, or removes it. */
-{ type: "set_setting"; field: Setting; value: JsonText | null };
+{ type: "set_setting"; field: Setting; value: JsonText | null } | 
+/**  Sets or removes the value at a path of keys and indices. The index after the last appends. */
+{ type: "set_at"; path: string[]; value: JsonText | null } | 
+/**  Adds a node with an edge from one node, or to one, or both. `on_error` is for the first. */
+{ type: "add_connected"; kind: string; position: Position; from: string | null; to: string | null; on_error: boolean } | 
+/**  Adds a node on a wire. */
+{ type: "insert_node"; wire: Wire; kind: string; position: Position | null } | 
+/**  Routes a wire through a node that exists. */
+{ type: "splice_node"; wire: Wire; name: string } | 
+/**  Gives a wire other ends. It keeps its mapping or its condition. */
+{ type: "reconnect"; wire: Wire; from: string; to: string } | 
+/**  Removes one wire. */
+{ type: "delete_wire"; wire: Wire } | 
+/**  Leads the edges that meet at a node through a new join. */
+{ type: "insert_join"; before: string } | 
+/**
+ *  Adds the nodes and notes of a graph file's text, with the types and state fields that they
+ *  need. `position` is where their top left corner goes.
+ */
+{ type: "paste"; text: string; position: Position | null } | 
+/**  Adds copies of nodes and notes beside them. */
+{ type: "duplicate"; selection: Selected } | 
+/**  Adds a note. */
+{ type: "add_note"; text: string; position: Position } | 
+/**  Sets a note's text and size. */
+{ type: "set_note"; id: string; text: string; size: Size | null } | 
+/**  Moves a note. */
+{ type: "move_note"; id: string; position: Position } | 
+/**  Deletes a note. */
+{ type: "delete_note"; id: string } | 
+/**  Defines a type from a sample of its values. Records inside it become types too. */
+{ type: "infer_type"; name: string; sample: JsonText };
+
+/**  What one command did, beyond what was asked in so many words. */
+export type EditOutcome = {
+	/**  Things to tell the user. */
+	remarks: string[],
+	/**  The nodes that it added. */
+	nodes: string[],
+	/**  The notes that it added. */
+	notes: string[],
+	/**  The other files that it wrote or removed. */
+	files: string[],
+	/**  What it could not update safely. */
+	leftovers: Leftover[],
+};
 
 /**  The engine's [`Effect`], described for TypeScript. */
 export type EffectName = "none" | "idempotent" | "once";
@@ -282,6 +471,22 @@ export type EffectView = {
 	error: string | null,
 };
 
+/**  A graph to start from. */
+export type ExampleGraph = {
+	/**  Its file's name, without the ending. */
+	name: string,
+	/**  What it shows. */
+	description: string,
+};
+
+/**  A line of a file. */
+export type ExcerptLine = {
+	/**  Its number, from 1. */
+	line: number,
+	/**  Its text, cut short if it is long. */
+	text: string,
+};
+
 /**  One file of an exported crate. */
 export type ExportedFile = {
 	/**  Its path in the crate, with `/`. */
@@ -313,6 +518,38 @@ export type Family =
 /**  Reaches another system. */
 "io";
 
+/**  A value, or a field at some depth of it. */
+export type FieldRow = {
+	/**  Its dotted path; empty for the whole value. */
+	path: string,
+	/**  The last part of that. */
+	name: string,
+	/**  How many parts that has. */
+	depth: number,
+	/**  The label of its type. */
+	label: string,
+	/**  Whether the record around it must have it. */
+	required: boolean,
+};
+
+/**  How one node or kind suits a wire. */
+export type Fitting = {
+	/**  The node or the kind. */
+	name: string,
+	/**  How well. */
+	fit: WireFit,
+	/**  Why it does not. */
+	reason: string | null,
+};
+
+/**  One way to mend a [`Problem`]. */
+export type Fix = {
+	/**  What it does, in a few words. */
+	label: string,
+	/**  The edits to the problem's file. */
+	edits: Edit[],
+};
+
 /**  A graph in the workspace's list. */
 export type GraphEntry = {
 	/**  Its path in the workspace. */
@@ -333,10 +570,16 @@ export type GraphView = {
 	revision: number,
 	/**  `None` if the file does not parse; `problems` says why. */
 	outline: Outline | null,
+	/**  If so, the lines around the fault. */
+	excerpt: ExcerptLine[],
 	/**  Its problems and those of the graphs it uses. */
 	problems: Problem[],
+	/**  Its pins and those of the graphs it uses. */
+	pins: PinView[],
 	/**  Whether it has unsaved edits. */
 	dirty: boolean,
+	/**  Whether those were brought back from the last time that the app was open. */
+	recovered: boolean,
 	/**  Whether there is an edit to undo. */
 	can_undo: boolean,
 	/**  Whether there is an undone edit to make again. */
@@ -345,6 +588,8 @@ export type GraphView = {
 	conflict: boolean,
 	/**  A suggestion for where to export it. */
 	export_folder: string,
+	/**  What the command that returned this view did. */
+	outcome: EditOutcome,
 };
 
 /**  What an interrupt needs from a person. */
@@ -402,12 +647,34 @@ export type Kind = {
 	starter: JsonText,
 };
 
+/**  Something that a change could not update safely, and left as it was. */
+export type Leftover = {
+	/**  The file that it is in. */
+	file: string,
+	/**  The line in it, from 1. */
+	line: number | null,
+	/**  The node concerned. */
+	node: string | null,
+	/**  What to look at. */
+	message: string,
+};
+
 /**  One field that an edge fills. Paths are dotted, and `""` is the whole value. */
 export type Mapping = {
 	/**  The path in the target's input. */
 	target: string,
 	/**  The path in the source's output. */
 	source: string,
+};
+
+/**  What one edge can map. */
+export type MappingFields = {
+	/**  The source's output: the whole value, then its fields in tree order. */
+	source: FieldRow[],
+	/**  The same for the target's input. */
+	target: TargetRow[],
+	/**  A mapping that joins the fields whose names are alike. */
+	suggested: Mapping[],
 };
 
 /**  How a graph's nodes are scheduled. */
@@ -425,6 +692,20 @@ export type NamedType = {
 	name: string,
 	/**  Its JSON Schema, as written. */
 	schema: JsonText,
+};
+
+/**  What the forms for trying and pinning a node start from. */
+export type NodeTrial = {
+	/**  The JSON Schema of what it is given. */
+	input_schema: JsonText,
+	/**  The JSON Schema of what it sends on. */
+	output_schema: JsonText,
+	/**  What it was last given, or would have been. */
+	input: JsonText | null,
+	/**  What it last sent on. */
+	output: JsonText | null,
+	/**  Where those come from. */
+	basis: string | null,
 };
 
 /**  Something that changed without the window asking. */
@@ -489,6 +770,12 @@ export type Outline = {
 	error_edges: EdgeEnds[],
 	/**  The branches. */
 	branches: Branch[],
+	/**  The edges and arms whose source streams. Any other carries one value. */
+	streams: WireStream[],
+	/**  The notes. */
+	notes: OutlineNote[],
+	/**  The inside of each agent, at any depth. */
+	agents: AgentDrawing[],
 };
 
 /**  An edge. */
@@ -525,6 +812,20 @@ export type OutlineNode = {
 	effect: EffectName,
 	/**  The graphs that it runs. */
 	graphs: UsedGraph[],
+	/**  Its tools and sub-agents, if its kind can have any. */
+	attached: Attached | null,
+};
+
+/**  Text on the canvas. */
+export type OutlineNote = {
+	/**  Names it in edits. */
+	id: string,
+	/**  What it says. */
+	text: string,
+	/**  Where it is drawn. */
+	position: Position | null,
+	/**  Its size, once it has been given one. */
+	size: Size | null,
 };
 
 /**  How far a run goes before it pauses. A new run that is stepping pauses before its first step. */
@@ -550,6 +851,18 @@ export type Payload = {
 	bytes: number,
 };
 
+/**  A pinned node. */
+export type PinView = {
+	/**  The graph that it is in. */
+	file: string,
+	/**  Its name. */
+	node: string,
+	/**  What it gives in place of running. */
+	output: JsonText,
+	/**  Why that may be out of date. */
+	stale: string | null,
+};
+
 /**  The type of a graph's input, output or state. */
 export type Port = {
 	/**  A short name, such as `Order[]`. */
@@ -559,6 +872,13 @@ export type Port = {
 	/**  The type reference as written; none if it was inferred. */
 	declared: string | null,
 };
+
+/**  The port that a wire is dragged from. */
+export type PortSide = 
+/**  It looks for an input. */
+"output" | 
+/**  It looks for an output. */
+"input";
 
 /**  A point on the canvas. */
 export type Position = {
@@ -588,7 +908,23 @@ export type Problem = {
 	branch: number | null,
 	/**  The dotted field within the node, edge or branch, else within the file. */
 	field: string | null,
+	/**  Ways to mend it, likeliest first. */
+	fixes: Fix[],
 };
+
+/**  A new name for something in a graph. */
+export type Rename = 
+/**  A node. */
+{ type: "node"; name: string; to: string } | 
+/**  The graph and its file. `to` is a path in the workspace, without the ending. */
+{ type: "graph"; to: string } | 
+/**  A type. */
+{ type: "type"; name: string; to: string } | 
+/**
+ *  A field of the type `owner`, or with none, of the state. `path` is the names of the fields
+ *  that lead to it through what is written inline, and then its own.
+ */
+{ type: "field"; owner: string | null; path: string[]; to: string };
 
 /**  An edge or a branch arm that a value took. */
 export type Route = {
@@ -696,6 +1032,14 @@ export type Section =
 /**  MCP servers. */
 "mcp";
 
+/**  What is selected on the canvas. */
+export type Selected = {
+	/**  Nodes, by name. `start` and `end` are ignored. */
+	nodes: string[],
+	/**  Notes, by id. */
+	notes: string[],
+};
+
 /**  A tool that an MCP server offers. */
 export type ServedTool = {
 	/**  Its name. */
@@ -713,6 +1057,14 @@ export type Severity =
 "error" | 
 /**  It can, but probably not as meant. */
 "warning";
+
+/**  The extent of a note. */
+export type Size = {
+	/**  Across. */
+	width: number,
+	/**  Down. */
+	height: number,
+};
 
 /**  A piece of work in a run's trace. */
 export type Span = {
@@ -804,6 +1156,18 @@ export type StreamedText = {
 	text: string,
 };
 
+/**  A field that can be filled. */
+export type TargetRow = {
+	/**  The field. */
+	field: FieldRow,
+	/**  The source's paths whose type fits. */
+	accepts: string[],
+	/**  The other node that fills it, or `static`. */
+	filled_by: string | null,
+	/**  Whether it has no fixed fields, so that any may be named under it. */
+	open: boolean,
+};
+
 /**  Tokens that a model call used. */
 export type Tokens = {
 	/**  Those sent. */
@@ -818,6 +1182,44 @@ export type UsedGraph = {
 	tool: string | null,
 	/**  Its file, as the bundle names it. */
 	file: string,
+};
+
+/**  One line on the canvas. */
+export type Wire = 
+/**  The edge between two nodes. */
+{ type: "edge"; from: string; to: string } | 
+/**  The error edge between two nodes. */
+{ type: "error"; from: string; to: string } | 
+/**  A case of a branch, both by index. */
+{ type: "case"; branch: number; case: number } | 
+/**  The `else` of a branch. */
+{ type: "else"; branch: number };
+
+/**  How sure it is that a wire's values suit its target. */
+export type WireFit = 
+/**  All do. */
+"exact" | 
+/**  Some may, so each is checked in the run. */
+"checked" | 
+/**  None can without a mapping. */
+"no";
+
+/**  Where a wire can end. */
+export type WireFits = {
+	/**  The graph's nodes, and `start` or `end`. */
+	nodes: Fitting[],
+	/**  The kinds of a new node, best first. */
+	kinds: Fitting[],
+};
+
+/**  An edge or a branch arm whose source gives a stream. */
+export type WireStream = {
+	/**  The source node. */
+	from: string,
+	/**  The target node. */
+	to: string,
+	/**  What the target gets. */
+	delivery: Delivery,
 };
 
 /**  The open workspace. */

@@ -118,7 +118,12 @@ impl Bundle {
         problems.dedup_by(|later, first| {
             first.is_error()
                 && first.field.is_some()
-                && *first == Problem { message: first.message.clone(), ..later.clone() }
+                && *first
+                    == Problem {
+                        message: first.message.clone(),
+                        fixes: first.fixes.clone(),
+                        ..later.clone()
+                    }
         });
         problems
     }
@@ -131,7 +136,7 @@ impl Bundle {
     /// What the canvas draws for one of the files; `None` if that file did not parse.
     pub fn outline(&self, file: &str) -> Option<Outline> {
         let file = relative_to("", file);
-        Some(Outline::of(self.graphs().get(&file)?, self.0.documents.get(&file)?.json()))
+        Some(Outline::of(self.graphs().get(&file)?, self.graphs(), self.document(&file)?.json()))
     }
 
     /// The root graph, if no file has an error.
@@ -148,7 +153,7 @@ impl Bundle {
                         && it.branch.is_none()
                         && it.node.as_ref() == Some(&node.name)
                 }
-                false => below.contains(&&*it.file) || !self.graphs().contains_key(&it.file),
+                false => below.contains(&&*it.file),
             });
         }
         self.root_graph().filter(|_| problems.is_empty()).ok_or(Invalid { problems })
@@ -257,7 +262,7 @@ impl Contents {
         users.pop();
 
         model::infer(&mut graph, &self.graphs);
-        check::on_its_own(&graph, &mut findings);
+        check::on_its_own(&graph, document.json(), &mut findings);
         self.problems.extend(findings.into_problems(file, &document));
         self.graphs.insert(file.to_owned(), graph);
         Ok(())

@@ -2,6 +2,7 @@
 
 mod exclusive;
 mod expressions;
+mod fixes;
 mod keywords;
 mod races;
 mod state;
@@ -9,19 +10,20 @@ mod structure;
 mod types;
 
 use superstep_connect::Connections;
+use superstep_core::Json;
 
 use crate::kinds::{Checking, Surroundings};
 use crate::model::{Graph, Graphs};
 use crate::place::{Findings, Place};
 
 /// The checks that need only the graph files.
-pub(crate) fn on_its_own(graph: &Graph, findings: &mut Findings) {
+pub(crate) fn on_its_own(graph: &Graph, json: &Json, findings: &mut Findings) {
     structure::check(graph, findings);
     for (name, schema) in &graph.declared_types {
         keywords::check(schema, &Place::top("types").at(name), findings);
     }
     types::check(graph, findings);
-    expressions::check(graph, findings);
+    expressions::check(graph, json, findings);
     state::check(graph, findings);
 }
 

@@ -4,16 +4,19 @@ mod canonical;
 mod positions;
 mod print;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::json;
 use superstep_core::Json;
 
-use crate::edit::{self, Edit, EditError};
+use crate::edit::{self, Edit, EditError, Edited, Object, Selected};
 use crate::place::Place;
 use crate::{FORMAT_VERSION, Problem};
 pub(crate) use canonical::arrange_types;
 use positions::Positions;
+
+/// serde_json reads no deeper than this.
+pub(crate) const DEEPEST_VALUE: usize = 127;
 
 /// One graph file. Any JSON object is a document, so an unfinished graph opens and saves whole.
 ///
@@ -25,7 +28,9 @@ pub struct Document(Arc<Parsed>);
 struct Parsed {
     source: String,
     json: Json,
-    positions: Positions,
+    positions: OnceLock<Positions>,
+    /// The same graph in canonical form; `None` if this is that.
+    canonical: OnceLock<Option<Document>>,
 }
 
 impl Document {
@@ -45,13 +50,17 @@ impl Document {
         if !json.is_object() {
             return Err(problem("a graph file holds one JSON object".into(), (1, 1)));
         }
-        let positions = Positions::of(source).map_err(|repeat| {
-            problem(
-                format!("`{}` is given twice; one of the two would be lost", repeat.key),
-                repeat.at,
-            )
-        })?;
-        Ok(Self(Arc::new(Parsed { source: source.to_owned(), json, positions })))
+        if let Some((key, at)) = positions::first_repeat(source) {
+            return Err(problem(
+                format!("`{key}` is given twice; one of the two would be lost"),
+                at,
+            ));
+        }
+        Ok(Self::new(source.to_owned(), json, OnceLock::new()))
+    }
+
+    fn new(source: String, json: Json, canonical: OnceLock<Option<Self>>) -> Self {
+        Self(Arc::new(Parsed { source, json, positions: OnceLock::new(), canonical }))
     }
 
     /// A new graph that passes its input straight to its output.
@@ -66,9 +75,12 @@ impl Document {
 
     pub(crate) fn from_json(mut json: Json) -> Self {
         canonical::arrange(&mut json);
-        let source = print::graph(&json);
-        let positions = Positions::of(&source).unwrap_or_default();
-        Self(Arc::new(Parsed { source, json, positions }))
+        Self::new(print::graph(&json), json, None.into())
+    }
+
+    /// A document with exactly these keys, in this order.
+    pub(crate) fn as_written(json: Json) -> Self {
+        Self::new(json.to_string(), json, OnceLock::new())
     }
 
     /// The graph's name, or `""` if it has none yet.
@@ -83,25 +95,66 @@ impl Document {
 
     /// The text to save: the same graph always gives the same bytes.
     pub fn canonical(&self) -> String {
-        let mut json = self.json().clone();
-        canonical::arrange(&mut json);
-        print::graph(&json)
+        self.arranged().source().to_owned()
+    }
+
+    pub(crate) fn arranged(&self) -> &Self {
+        let arranged = self.0.canonical.get_or_init(|| Some(Self::from_json(self.json().clone())));
+        arranged.as_ref().unwrap_or(self)
+    }
+
+    /// The names of its nodes.
+    pub fn nodes(&self) -> impl Iterator<Item = &str> {
+        self.keys("nodes")
+    }
+
+    /// The ids of its notes.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.keys("notes")
+    }
+
+    fn keys(&self, section: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.json()[section].as_object().into_iter().flat_map(Object::keys).map(String::as_str)
+    }
+
+    /// The selected nodes and notes as a graph of their own, for [`Edit::Paste`].
+    #[must_use]
+    pub fn copy(&self, selected: &Selected) -> Self {
+        let part = self.json().as_object().map(|graph| edit::fragment(graph, selected));
+        Self::from_json(part.unwrap_or_default().into())
     }
 
     /// Makes one edit, or changes nothing.
     pub fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
-        self.apply_all(std::slice::from_ref(edit))
+        self.apply_all(std::slice::from_ref(edit)).map(drop)
     }
 
-    /// Makes all of the edits in order, or changes nothing.
-    pub fn apply_all(&mut self, edits: &[Edit]) -> Result<(), EditError> {
-        let mut json = self.json().clone();
-        edits.iter().try_for_each(|edit| edit::apply(&mut json, edit))?;
-        let edited = Self::from_json(json);
-        // An edit may nest values deeper than a file can be read back.
-        Self::parse("", edited.source()).map_err(|problem| EditError::new(problem.message))?;
-        *self = edited;
-        Ok(())
+    /// Makes all of the edits in order, or changes nothing. Returns a remark on anything else
+    /// that they made necessary.
+    pub fn apply_all(&mut self, edits: &[Edit]) -> Result<Option<String>, EditError> {
+        let mut remark = None;
+        *self = self.rewritten(|graph| {
+            edits.iter().try_for_each(|edit| edit::apply(graph, edit))?;
+            let limit =
+                self.json().as_object().and_then(|it| edit::flow::limit_new_loop(it, graph));
+            remark = limit.map(|it| {
+                format!("This closes a loop, so a run now stops after {it} steps (max_steps)")
+            });
+            Ok(())
+        })?;
+        Ok(remark)
+    }
+
+    pub(crate) fn rewritten(&self, change: impl FnOnce(&mut Object) -> Edited) -> Edited<Self> {
+        let mut graph = self.json().as_object().cloned().unwrap_or_default();
+        change(&mut graph)?;
+        let json = graph.into();
+        if depth(&json) > DEEPEST_VALUE {
+            return Err(EditError::new(
+                "this nests values past the recursion limit of a graph file",
+            ));
+        }
+        Ok(Self::from_json(json))
     }
 
     pub(crate) fn json(&self) -> &Json {
@@ -110,13 +163,24 @@ impl Document {
 
     /// The line and column of a place, or of the nearest thing that encloses it.
     pub(crate) fn locate(&self, place: &Place) -> (u32, u32) {
-        self.0.positions.find(place.keys())
+        self.0
+            .positions
+            .get_or_init(|| Positions::of(self.source()))
+            .find(self.source(), place.keys())
     }
 }
 
 impl PartialEq for Document {
     fn eq(&self, other: &Self) -> bool {
-        self.source() == other.source() || self.canonical() == other.canonical()
+        self.source() == other.source() || self.arranged().source() == other.arranged().source()
+    }
+}
+
+fn depth(value: &Json) -> usize {
+    match value {
+        Json::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Json::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

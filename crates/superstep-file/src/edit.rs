@@ -1,15 +1,27 @@
 //! Edits to a graph file. They work on the JSON as written, so an invalid graph can be repaired.
 
+mod copy;
+pub(crate) mod flow;
 mod links;
-mod nodes;
-mod rename;
+pub(crate) mod nodes;
+mod notes;
+mod paste;
+mod path;
+pub(crate) mod rename;
+mod sample;
+pub(crate) mod types;
+mod wires;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use specta::Type;
 use superstep_core::Json;
 
-use crate::{Branch, JsonText, Mapping, Only, Position};
+use crate::{Branch, JsonText, Mapping, Only, Position, Size};
+pub use copy::Selected;
+pub(crate) use copy::{fragment, keep_state};
+pub(crate) use path::set_at;
+pub use wires::Wire;
 
 /// One change to a graph.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -55,6 +67,41 @@ pub enum Edit {
     SetSample { name: String, input: Option<JsonText> },
     /// Sets a field of the graph itself, or removes it.
     SetSetting { field: Setting, value: Option<JsonText> },
+    /// Sets or removes the value at a path of keys and indices. The index after the last appends.
+    SetAt { path: Vec<String>, value: Option<JsonText> },
+    /// Adds a node with an edge from one node, or to one, or both. `on_error` is for the first.
+    AddConnected {
+        kind: String,
+        position: Position,
+        from: Option<String>,
+        to: Option<String>,
+        on_error: bool,
+    },
+    /// Adds a node on a wire.
+    InsertNode { wire: Wire, kind: String, position: Option<Position> },
+    /// Routes a wire through a node that exists.
+    SpliceNode { wire: Wire, name: String },
+    /// Gives a wire other ends. It keeps its mapping or its condition.
+    Reconnect { wire: Wire, from: String, to: String },
+    /// Removes one wire.
+    DeleteWire { wire: Wire },
+    /// Leads the edges that meet at a node through a new join.
+    InsertJoin { before: String },
+    /// Adds the nodes and notes of a graph file's text, with the types and state fields that they
+    /// need. `position` is where their top left corner goes.
+    Paste { text: String, position: Option<Position> },
+    /// Adds copies of nodes and notes beside them.
+    Duplicate { selection: Selected },
+    /// Adds a note.
+    AddNote { text: String, position: Position },
+    /// Sets a note's text and size.
+    SetNote { id: String, text: String, size: Option<Size> },
+    /// Moves a note.
+    MoveNote { id: String, position: Position },
+    /// Deletes a note.
+    DeleteNote { id: String },
+    /// Defines a type from a sample of its values. Records inside it become types too.
+    InferType { name: String, sample: JsonText },
 }
 
 /// A field of the graph itself.
@@ -84,12 +131,10 @@ impl EditError {
     }
 }
 
-type Object = Map<String, Json>;
-type Edited<T = ()> = Result<T, EditError>;
+pub(crate) type Object = Map<String, Json>;
+pub(crate) type Edited<T = ()> = Result<T, EditError>;
 
-pub(crate) fn apply(graph: &mut Json, edit: &Edit) -> Edited {
-    let graph =
-        graph.as_object_mut().ok_or_else(|| EditError::new("the graph is not an object"))?;
+pub(crate) fn apply(graph: &mut Object, edit: &Edit) -> Edited {
     match edit {
         Edit::AddNode { kind, name, position, config } => {
             let name = nodes::add(graph, kind, name.as_deref(), config.as_ref())?;
@@ -118,7 +163,41 @@ pub(crate) fn apply(graph: &mut Json, edit: &Edit) -> Edited {
         Edit::SetSetting { field, value } => {
             set(graph, serde_json::json!(field).as_str().unwrap_or_default(), value.as_ref())
         }
+        Edit::SetAt { path, value } => {
+            set_at(graph, path, value.as_ref().map(|it| parse(&path.join("."), it)).transpose()?)
+        }
+        Edit::AddConnected { kind, position, from, to, on_error } => {
+            let name = nodes::add(graph, kind, None, None)?;
+            let connect = if *on_error { links::connect_error } else { links::connect };
+            from.iter().try_for_each(|from| connect(graph, from, &name))?;
+            to.iter().try_for_each(|to| links::connect(graph, &name, to))?;
+            nodes::place(graph, &name, *position)
+        }
+        Edit::InsertNode { wire, kind, position } => {
+            let name = nodes::add(graph, kind, None, None)?;
+            wires::splice(graph, wire, &name)?;
+            position.map_or(Ok(()), |position| nodes::place(graph, &name, position))
+        }
+        Edit::SpliceNode { wire, name } => wires::splice(graph, wire, name),
+        Edit::Reconnect { wire, from, to } => wires::reconnect(graph, wire, from, to),
+        Edit::DeleteWire { wire } => wires::delete(graph, wire),
+        Edit::InsertJoin { before } => flow::insert_join(graph, before),
+        Edit::Paste { text, position } => paste::text(graph, text, *position),
+        Edit::Duplicate { selection } => paste::add(graph, fragment(graph, selection), None),
+        Edit::AddNote { text, position } => notes::add(graph, text, *position),
+        Edit::SetNote { id, text, size } => notes::set(graph, id, text, *size),
+        Edit::MoveNote { id, position } => notes::place(graph, id, *position),
+        Edit::DeleteNote { id } => notes::delete(graph, id),
+        Edit::InferType { name, sample } => {
+            sample::infer(graph, name, &parse("the sample", sample)?)
+        }
     }
+}
+
+/// Gives keys new names, and keeps their order.
+pub(crate) fn rename_keys<'a>(object: &mut Object, new_name: impl Fn(&str) -> Option<&'a str>) {
+    let renamed = |(key, value): (String, Json)| (new_name(&key).map_or(key, str::to_owned), value);
+    *object = std::mem::take(object).into_iter().map(renamed).collect();
 }
 
 fn set(object: &mut Object, key: &str, value: Option<&JsonText>) -> Edited {
@@ -135,22 +214,28 @@ fn parse(what: &str, text: &JsonText) -> Edited<Json> {
 }
 
 /// A section of the file, made if it is missing. One of the wrong shape is never overwritten.
-fn object_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Object> {
-    let section = graph.entry(key).or_insert_with(|| Object::new().into());
-    section
+pub(crate) fn object_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Object> {
+    section(graph, key, Object::new().into())
         .as_object_mut()
         .ok_or_else(|| EditError::new(format!("`{key}` is not an object; fix the file first")))
 }
 
-fn list_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Vec<Json>> {
-    let section = graph.entry(key).or_insert_with(|| Json::Array(Vec::new()));
-    section
+pub(crate) fn list_at<'a>(graph: &'a mut Object, key: &str) -> Edited<&'a mut Vec<Json>> {
+    section(graph, key, Json::Array(Vec::new()))
         .as_array_mut()
         .ok_or_else(|| EditError::new(format!("`{key}` is not a list; fix the file first")))
 }
 
+fn section<'a>(graph: &'a mut Object, key: &str, empty: Json) -> &'a mut Json {
+    let section = graph.entry(key).or_insert(Json::Null);
+    if section.is_null() {
+        *section = empty;
+    }
+    section
+}
+
 /// The objects in a list that may be missing or malformed.
-fn entries<'a>(
+pub(crate) fn entries<'a>(
     parent: &'a mut Object,
     key: &str,
 ) -> impl Iterator<Item = &'a mut Object> + use<'a> {

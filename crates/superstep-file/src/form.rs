@@ -1,16 +1,19 @@
 //! Forms: the JSON Schema of each part of a graph file, derived from the struct that reads it.
 //! They drive the inspector, the reference page, the order of keys and the search for misspellings.
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde_json::Map;
+use serde_json::{Map, json};
 use serde_path_to_error::Segment;
 use superstep_core::Json;
 use superstep_core::schema::{did_you_mean, for_each_subschema};
 
 use crate::kinds;
-use crate::place::{Findings, Place};
+use crate::model::fields::BRANCH_FORM;
+use crate::place::{Findings, Place, child};
 
 /// The form of `T`, with no references. An optional field is one that is not `required`.
 pub(crate) fn of<T: JsonSchema>() -> Json {
@@ -71,8 +74,7 @@ pub(crate) fn for_each_part(
     form: &Json,
     mut visit: impl FnMut(&mut Json, &Json),
 ) {
-    let kind = value["kind"].as_str().filter(|_| form["x-editor"] == "node");
-    let form = kind.and_then(kinds::form_of).unwrap_or(form);
+    let form = of_kind(value, form);
     match value {
         Json::Object(fields) => {
             fields.iter_mut().for_each(|(key, field)| visit(field, part(form, key)))
@@ -80,6 +82,48 @@ pub(crate) fn for_each_part(
         Json::Array(items) => items.iter_mut().for_each(|item| visit(item, &form["items"])),
         _ => {}
     }
+}
+
+/// Stands for the form of a node, which its kind decides.
+static NODE: LazyLock<Json> = LazyLock::new(|| json!({ "x-editor": "node" }));
+
+fn of_kind<'a>(value: &Json, form: &'a Json) -> &'a Json {
+    let kind = value["kind"].as_str().filter(|_| form["x-editor"] == "node");
+    kind.and_then(kinds::form_of).unwrap_or(form)
+}
+
+/// The form of the field at a path into a graph's nodes or branches. The field need not be there yet.
+pub(crate) fn at(graph: &Json, path: &[String]) -> &'static Json {
+    let (mut form, depth): (&'static Json, _) = match path {
+        [section, _, ..] if section == "nodes" => (&NODE, 2),
+        [section, _, ..] if section == "branches" => (&BRANCH_FORM, 2),
+        _ => return &Json::Null,
+    };
+    let mut value = path[..depth].iter().fold(graph, |value, key| child(value, key));
+    for key in &path[depth..] {
+        (form, value) = (part(of_kind(value, form), key), child(value, key));
+    }
+    form
+}
+
+/// Visits each field of a graph's nodes, at any depth, that has this `x-editor`.
+pub(crate) fn for_each_field(
+    graph: &mut Map<String, Json>,
+    editor: &str,
+    mut visit: impl FnMut(&mut Json),
+) {
+    fn within(value: &mut Json, form: &Json, editor: &str, visit: &mut impl FnMut(&mut Json)) {
+        if form["x-editor"] == editor {
+            visit(value);
+        } else if !form.is_null() {
+            for_each_part(value, form, |value, form| within(value, form, editor, visit));
+        }
+    }
+    let nodes = graph.get_mut("nodes").and_then(Json::as_object_mut);
+    nodes
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(|node| within(node, &NODE, editor, &mut visit));
 }
 
 pub(crate) fn is_required(form: &Json, key: &str) -> bool {

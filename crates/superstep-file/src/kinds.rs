@@ -18,6 +18,7 @@ mod model;
 mod passthrough;
 mod prompt;
 mod retrieve;
+mod rust;
 mod script;
 mod split;
 mod sql;
@@ -46,12 +47,13 @@ use crate::{JsonText, Use, form};
 pub(crate) use context::{Arrival, Checking, GraphUse, Materials, Surroundings};
 pub use tokens::{RustGraph, RustNames, duration, variant};
 use tokens::{number, request_settings};
-pub(crate) use toolset::{INLINE_KINDS, NOT_INLINE, Tool};
+pub(crate) use toolset::{AGENT_KINDS, INLINE_KINDS, NOT_INLINE, Tool};
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    vec![
+    let mut entries = vec![
         Entry::of::<transform::Transform>(),
         Entry::of::<script::Script>(),
+        Entry::of::<rust::Rust>(),
         Entry::of::<passthrough::Passthrough>(),
         Entry::of::<delay::Delay>(),
         Entry::of::<join::Join>(),
@@ -60,7 +62,9 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<ask::Ask>(),
         Entry::of::<prompt::Prompt>(),
         Entry::of::<model::Model>(),
-        Entry::of::<agent::Agent>(),
+    ];
+    entries.extend(agent::entries());
+    entries.extend([
         Entry::of::<tools::Tools>(),
         Entry::of::<http::Http>(),
         Entry::of::<sql::Sql>(),
@@ -70,7 +74,8 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<embed::Embed>(),
         Entry::of::<index::Index>(),
         Entry::of::<retrieve::Retrieve>(),
-    ]
+    ]);
+    entries
 });
 
 /// A node kind, as the palette shows it.
@@ -200,10 +205,32 @@ pub(crate) trait Behaviour: Send + Sync {
         false
     }
 
+    /// Whether its output comes as a stream.
+    fn streaming(&self) -> Streaming {
+        Streaming::Never
+    }
+
+    /// What it is to other agents, if it is an agent.
+    fn as_agent(&self) -> Option<&dyn agent::AgentKind> {
+        None
+    }
+
     /// The variables that its `set` and `append` see beyond the usual ones.
     fn update_variables(&self) -> &'static [&'static str] {
         &[]
     }
+}
+
+/// When a node's output is a stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Streaming {
+    Never,
+    /// A model's reply, unless it is structured.
+    Reply,
+    /// If its input is.
+    AsInput,
+    /// If its subgraph's is.
+    AsGraph,
 }
 
 pub(crate) struct Entry {
@@ -243,6 +270,14 @@ pub(crate) fn find(kind: &str) -> Result<&'static Entry, String> {
             format!("unknown kind `{kind}`{hint}")
         }
     })
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    ENTRIES.iter().map(|entry| entry.name)
+}
+
+pub(crate) fn family_of(kind: &str) -> Option<Family> {
+    find(kind).ok().map(|entry| entry.family)
 }
 
 pub(crate) fn form_of(kind: &str) -> Option<&'static Json> {

@@ -6,32 +6,46 @@
 
 mod bundle;
 mod check;
+mod code;
 mod document;
 mod edit;
+mod fingerprint;
+mod fits;
 mod form;
+mod json_schema;
 mod json_text;
 mod kinds;
 mod load;
+mod mapping;
+mod mermaid;
 pub mod model;
 mod outline;
 mod overrides;
 mod place;
 mod problem;
+mod refactor;
 mod source;
 mod text;
 mod uses;
 
 pub use bundle::{Bundle, Parsed};
+pub use code::{Completion, CompletionKind, Completions, Diagnostic, Evaluated, Language, Seen};
 pub use document::Document;
-pub use edit::{Edit, EditError, Setting};
+pub use edit::{Edit, EditError, Selected, Setting, Wire};
+pub use fingerprint::Fingerprint;
+pub use fits::{Fitting, PortSide, WireFit, WireFits};
+pub use json_schema::json_schema;
 pub use json_text::JsonText;
 pub use kinds::{Family, Kind, kinds};
+pub use mapping::{FieldRow, MappingFields, TargetRow};
 pub use model::{Branch, Case, Mode, Only};
 pub use outline::{
-    Mapping, NamedType, Outline, OutlineEdge, OutlineNode, Port, Position, Sample, UsedGraph,
+    AgentDrawing, Attached, Attachment, AttachmentRole, Delivery, Mapping, NamedType, Outline,
+    OutlineEdge, OutlineNode, OutlineNote, Port, Position, Sample, Size, UsedGraph, WireStream,
 };
 pub use overrides::{Pins, Trial};
-pub use problem::{EdgeEnds, Invalid, Problem, Severity};
+pub use problem::{EdgeEnds, Fix, Invalid, Problem, Severity};
+pub use refactor::{Leftover, Project, Rename, graph_file, print_tests, tests_file};
 pub use uses::{Use, UseKind};
 
 /// How the name of a graph file ends.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::json;
-use superstep::declared::{CheckedEnds, CheckedPorts, Updates, when};
+use superstep::declared::{CheckedEnds, CheckedInput, CheckedOutput, Updates, when};
 use superstep_connect::Connections;
 use superstep_core::schema::Schema;
 use superstep_core::{Error, Json, Result};

@@ -74,8 +74,9 @@ pub struct Graph {
     pub interrupt_after: Vec<String>,
     /// Inputs to try, by name.
     pub samples: IndexMap<String, Json>,
+    pub(crate) notes: IndexMap<String, fields::Note>,
     pub(crate) layout: HashMap<String, [f64; 2]>,
-    /// Every expression and template that parses.
+    /// All its code, but for Jinja that does not parse.
     pub(crate) sources: Vec<Source>,
     likely_state: OnceLock<Schema>,
 }
@@ -164,6 +165,11 @@ impl Graph {
         }
     }
 
+    /// The type reference that stands for exactly this schema in this file, if there is one.
+    pub(crate) fn reference_to(&self, schema: &Schema) -> Option<String> {
+        Some(schema.to_string()).filter(|name| self.types.get(name).is_ok_and(|it| it == *schema))
+    }
+
     /// Checks a run's input. Only a type that the file declares refuses unknown fields.
     pub fn check_input(&self, input: Json) -> Result<Json, Mismatch> {
         match self.input.declared {
@@ -216,6 +222,11 @@ impl Graph {
             });
         self.edges.iter().map(edge).chain(arms).chain(self.error_edges.iter().map(edge)).collect()
     }
+}
+
+/// A note's key in `layout`, which no node's name can be.
+pub(crate) fn note_key(id: &str) -> String {
+    format!("notes/{id}")
 }
 
 /// Why a node cannot have this name.

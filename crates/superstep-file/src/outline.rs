@@ -1,13 +1,18 @@
 //! What the canvas and the inspector show of a graph.
 
+mod agents;
+mod streams;
+
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use specta_typescript::Number;
 use superstep_core::Json;
 use superstep_graph::Effect;
 
+pub use self::agents::{AgentDrawing, Attached, Attachment, AttachmentRole};
+pub use self::streams::{Delivery, WireStream};
 use crate::bundle::relative_to;
-use crate::model::{self, END, Graph, Node, START};
+use crate::model::{self, END, Graph, Graphs, Node, START, note_key};
 use crate::text::Text;
 use crate::{Branch, EdgeEnds, JsonText, Mode, Only, form, kinds};
 
@@ -52,6 +57,12 @@ pub struct Outline {
     pub error_edges: Vec<EdgeEnds>,
     /// The branches.
     pub branches: Vec<Branch>,
+    /// The edges and arms whose source streams. Any other carries one value.
+    pub streams: Vec<WireStream>,
+    /// The notes.
+    pub notes: Vec<OutlineNote>,
+    /// The inside of each agent, at any depth.
+    pub agents: Vec<AgentDrawing>,
 }
 
 /// The type of a graph's input, output or state.
@@ -94,6 +105,30 @@ pub struct Position {
     pub y: f64,
 }
 
+/// The extent of a note.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Type)]
+pub struct Size {
+    /// Across.
+    #[specta(type = Number)]
+    pub width: f64,
+    /// Down.
+    #[specta(type = Number)]
+    pub height: f64,
+}
+
+/// Text on the canvas.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+pub struct OutlineNote {
+    /// Names it in edits.
+    pub id: String,
+    /// What it says.
+    pub text: String,
+    /// Where it is drawn.
+    pub position: Option<Position>,
+    /// Its size, once it has been given one.
+    pub size: Option<Size>,
+}
+
 /// A node's card.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 pub struct OutlineNode {
@@ -118,6 +153,8 @@ pub struct OutlineNode {
     pub effect: Effect,
     /// The graphs that it runs.
     pub graphs: Vec<UsedGraph>,
+    /// Its tools and sub-agents, if its kind can have any.
+    pub attached: Option<Attached>,
 }
 
 /// The engine's [`Effect`], described for TypeScript.
@@ -161,7 +198,13 @@ pub struct Mapping {
 }
 
 impl Outline {
-    pub(crate) fn of(graph: &Graph, json: &Json) -> Self {
+    pub(crate) fn of(graph: &Graph, graphs: &Graphs, json: &Json) -> Self {
+        let note = |(id, note): (&String, &model::fields::Note)| OutlineNote {
+            id: id.clone(),
+            text: note.text.to_string(),
+            position: position(graph, &note_key(id)),
+            size: note.size.map(|[width, height]| Size { width, height }),
+        };
         let edge = |(_, edge): &(usize, model::Edge)| OutlineEdge {
             from: edge.from.clone(),
             to: edge.to.clone(),
@@ -207,6 +250,9 @@ impl Outline {
             edges: graph.edges.iter().map(edge).collect(),
             error_edges: graph.error_edges.iter().map(ends).collect(),
             branches: graph.branches.clone(),
+            streams: streams::of(graph, graphs),
+            notes: graph.notes.iter().map(note).collect(),
+            agents: agents::drawings(&graph.file, json),
         }
     }
 }
@@ -235,6 +281,7 @@ fn card(graph: &Graph, node: &Node, json: &Json) -> OutlineNode {
         config: (&Json::Object(config)).into(),
         effect: node.effect(),
         graphs: node.graph_uses().into_iter().map(used).collect(),
+        attached: agents::attached(&graph.file, &node.name, json),
     }
 }
 

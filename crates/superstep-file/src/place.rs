@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use superstep_core::Json;
 
-use crate::{Document, EdgeEnds, Problem, Severity};
+use crate::{Document, EdgeEnds, Fix, Problem, Severity};
 
 /// A path of keys and indices from the top of a graph file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,11 +33,36 @@ impl Place {
     pub(crate) fn keys(&self) -> &[String] {
         &self.0
     }
+
+    /// The node that it is in.
+    pub(crate) fn owner(&self) -> Option<&str> {
+        self.0.get(1).filter(|_| self.0[0] == "nodes").map(String::as_str)
+    }
+
+    /// What a graph has here; null if nothing.
+    pub(crate) fn find<'a>(&self, graph: &'a Json) -> &'a Json {
+        self.0.iter().fold(graph, |value, key| child(value, key))
+    }
+
+    pub(crate) fn find_mut<'a>(&self, graph: &'a mut Json) -> Option<&'a mut Json> {
+        self.0.iter().try_fold(graph, |value, key| match value {
+            Json::Array(items) => items.get_mut(key.parse::<usize>().ok()?),
+            _ => value.get_mut(key),
+        })
+    }
+}
+
+/// A field of an object or an item of a list; null if there is none.
+pub(crate) fn child<'a>(value: &'a Json, key: &str) -> &'a Json {
+    match key.parse::<usize>() {
+        Ok(index) if value.is_array() => &value[index],
+        _ => &value[key],
+    }
 }
 
 /// What checking one file has found so far.
 #[derive(Debug, Default)]
-pub(crate) struct Findings(Vec<(Severity, Place, String)>);
+pub(crate) struct Findings(Vec<(Severity, Place, String, Vec<Fix>)>);
 
 impl Findings {
     pub(crate) fn error(&mut self, place: Place, message: impl Display) {
@@ -49,15 +74,23 @@ impl Findings {
     }
 
     pub(crate) fn add(&mut self, severity: Severity, place: Place, message: impl Display) {
-        self.0.push((severity, place, message.to_string()));
+        self.0.push((severity, place, message.to_string(), Vec::new()));
+    }
+
+    /// Adds ways to mend the latest finding.
+    pub(crate) fn offer(&mut self, fixes: impl IntoIterator<Item = Fix>) {
+        if let Some((.., offered)) = self.0.last_mut() {
+            offered.extend(fixes);
+        }
     }
 
     /// The findings as problems of `file`, in the order of their lines.
     pub(crate) fn into_problems(self, file: &str, document: &Document) -> Vec<Problem> {
-        let describe = |(severity, place, message): (Severity, Place, String)| {
+        let describe = |(severity, place, message, fixes): (Severity, Place, String, _)| {
             let (line, column) = document.locate(&place);
             let mut problem = Problem {
                 severity,
+                fixes,
                 line: Some(line),
                 column: Some(column),
                 ..Problem::in_file(file, message)

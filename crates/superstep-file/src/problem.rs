@@ -2,6 +2,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use superstep_core::Json;
+
+use crate::Edit;
+use crate::place::Place;
 
 /// Whether a problem stops a graph from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Type)]
@@ -23,7 +27,7 @@ pub struct EdgeEnds {
 }
 
 /// Something wrong in a graph file, and where. Displays as the line that `check` prints.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 pub struct Problem {
     /// Whether it stops the graph from running.
     pub severity: Severity,
@@ -43,6 +47,24 @@ pub struct Problem {
     pub branch: Option<u32>,
     /// The dotted field within the node, edge or branch, else within the file.
     pub field: Option<String>,
+    /// Ways to mend it, likeliest first.
+    pub fixes: Vec<Fix>,
+}
+
+/// One way to mend a [`Problem`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+pub struct Fix {
+    /// What it does, in a few words.
+    pub label: String,
+    /// The edits to the problem's file.
+    pub edits: Vec<Edit>,
+}
+
+impl Fix {
+    pub(crate) fn set(label: impl Into<String>, place: &Place, value: impl Into<Json>) -> Self {
+        let edit = Edit::SetAt { path: place.keys().to_vec(), value: Some((&value.into()).into()) };
+        Self { label: label.into(), edits: vec![edit] }
+    }
 }
 
 impl Problem {
@@ -57,6 +79,7 @@ impl Problem {
             edge: None,
             branch: None,
             field: None,
+            fixes: Vec::new(),
         }
     }
 

@@ -1,19 +1,22 @@
-//! The expressions and templates of a graph, found through the forms of its nodes and branches.
+//! The code of a graph, found through the forms of its nodes and branches.
 
 use std::collections::BTreeSet;
 
-use superstep_connect::{Expr, Fields, Reads, Template};
+use superstep_connect::{Fields, Reads};
 use superstep_core::Json;
 
+use crate::code::Language;
 use crate::form;
 use crate::place::{Findings, Place};
 use crate::text::Text;
 
-/// One expression or template.
+/// One expression, template, query or script.
 pub(crate) struct Source {
     pub(crate) place: Place,
     /// The node that has it, or that its branch leaves.
     pub(crate) owner: String,
+    pub(crate) language: Language,
+    pub(crate) text: Text,
     pub(crate) reads: Reads,
 }
 
@@ -37,41 +40,38 @@ pub(crate) fn collect(
     sources: &mut Vec<Source>,
     findings: &mut Findings,
 ) {
-    let text = || Text::from_json(value);
-    let parsed = match (form["x-editor"].as_str(), value) {
-        (Some("expression"), _) if !value.is_null() && text().is_none() => {
-            let message = r#"this is an expression, so write it as a string, such as "1" or "{'id': input.id}""#;
-            return findings.error(place.clone(), message);
+    let Some(language) = Language::of(form) else {
+        let mut within = |key: &str, inner: &Json| {
+            let form = form::part(form, key);
+            if !form.is_null() {
+                collect(inner, form, &place.at(key), owner, sources, findings);
+            }
+        };
+        match value {
+            Json::Object(fields) => fields.iter().for_each(|(key, inner)| within(key, inner)),
+            Json::Array(items) => {
+                items.iter().enumerate().for_each(|(n, item)| within(&n.to_string(), item))
+            }
+            _ => {}
         }
-        (Some("expression"), _) => {
-            text().map(|text| Expr::new(&text).map(|expr| expr.reads().clone()))
-        }
-        (Some("template"), _) => {
-            text().map(|text| Template::new(&text).map(|template| template.reads().clone()))
-        }
-        (_, Json::Object(fields)) => {
-            return fields.iter().for_each(|(key, inner)| {
-                collect(inner, form::part(form, key), &place.at(key), owner, sources, findings)
-            });
-        }
-        (_, Json::Array(items)) => {
-            return items.iter().enumerate().for_each(|(n, item)| {
-                collect(item, &form["items"], &place.at(n), owner, sources, findings)
-            });
-        }
-        _ => None,
+        return;
     };
-    match parsed {
-        Some(Ok(reads)) => sources.push(Source {
-            place: place.clone(),
-            owner: owner.unwrap_or_default().to_owned(),
-            reads,
-        }),
-        Some(Err(error)) if value.is_array() => {
+    let Some(text) = Text::from_json(value) else {
+        if language == Language::Expression && !value.is_null() {
+            let message = r#"this is an expression, so write it as a string, such as "1" or "{'id': input.id}""#;
+            findings.error(place.clone(), message);
+        }
+        return;
+    };
+    match language.reads(&text) {
+        Ok(reads) => {
+            let (place, owner) = (place.clone(), owner.unwrap_or_default().to_owned());
+            sources.push(Source { place, owner, language, text, reads });
+        }
+        Err(error) if value.is_array() => {
             findings.error(place.at(error.line.saturating_sub(1)), error.message)
         }
-        Some(Err(error)) => findings.error(place.clone(), error.message),
-        None => {}
+        Err(error) => findings.error(place.clone(), error.message),
     }
 }
 

@@ -16,23 +16,34 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
 
 /// Replaces a file's contents in one step, so that a crash leaves either the old or the new text.
 pub(crate) fn write_atomically(path: &Path, text: &[u8]) -> Result<(), Failure> {
-    replace(path, text).map_err(|error| Failure::at(path, error))
-}
-
-fn replace(path: &Path, text: &[u8]) -> io::Result<()> {
     // Writing to the link's target keeps a symbolic link a link.
     let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    replace(&target, text, fs::File::sync_all).map_err(|error| Failure::at(path, error))
+}
+
+/// The same for a file of our own that is written at every edit: it does not wait for the disk.
+pub(crate) fn write_unsynced(path: &Path, text: &[u8]) -> Result<(), Failure> {
+    replace(path, text, |_| Ok(())).map_err(|error| Failure::at(path, error))
+}
+
+/// Moves a file, and makes the folder that it goes to.
+pub(crate) fn move_file(from: &Path, to: &Path) -> Result<(), Failure> {
+    let made = to.parent().map_or(Ok(()), fs::create_dir_all);
+    made.and_then(|()| fs::rename(from, to)).map_err(|error| Failure::at(from, error))
+}
+
+fn replace(target: &Path, text: &[u8], sync: fn(&fs::File) -> io::Result<()>) -> io::Result<()> {
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Not `tempfile()`: its private permissions would carry over to a new file.
     let mut draft =
         tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
     draft.write_all(text)?;
-    if let Ok(existing) = fs::metadata(&target) {
+    if let Ok(existing) = fs::metadata(target) {
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    draft.as_file().sync_all()?;
-    draft.persist(&target)?;
+    sync(draft.as_file())?;
+    draft.persist(target)?;
     Ok(())
 }
 

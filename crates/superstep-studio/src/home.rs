@@ -17,7 +17,7 @@ const AGREEMENTS: &str = "trust.json";
 #[derive(Embed)]
 #[folder = "../../graphs"]
 #[exclude = "{.*,*/.*,export/*}"]
-struct Examples;
+pub(crate) struct Examples;
 
 /// The folder in which Superstep keeps what belongs to the user rather than to a workspace.
 #[derive(Clone, Debug)]

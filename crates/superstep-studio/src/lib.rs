@@ -4,6 +4,7 @@
 //! of it, and a [`Timeline`] is one run folded for showing. [`Studio`] holds all three for a window.
 
 mod disk;
+mod exporting;
 mod failure;
 mod home;
 mod logging;
@@ -23,11 +24,19 @@ pub use runs::{
     Span, SpanKind, SpanStatus, Start, Step, StreamedText, Timeline, Tokens,
 };
 pub use source::{GraphSource, Reformatted};
-pub use superstep_export::ExportedFile;
+pub use superstep_export::{Change, ChangeKind, Choices, Generated, Plan, Untranslated};
 pub use superstep_file::{Edit, JsonText, Kind, Outline, Problem, kinds};
+pub use superstep_file::{
+    Completions, Diagnostic, Leftover, MappingFields, PortSide, Rename, Selected, WireFits,
+    json_schema,
+};
 pub use trust::{Access, Consent, Gate};
 pub use window::{
     Answer, ConnectionDraft, ConnectionSort, ConnectionView, GraphEntry, GraphView, Keep, Notice,
     Section, ServedTool, Studio, WorkspaceView, check_keychain, connection_sorts, store_key,
 };
+pub use window::{
+    CodePreview, EditOutcome, ExampleGraph, ExcerptLine, NodeTrial, PinView, example_graphs,
+};
+pub use window::{BuildEvent, BuildStage, ExportReport};
 pub use workspace::Workspace;

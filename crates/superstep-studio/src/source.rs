@@ -4,8 +4,7 @@ use std::path::Path;
 
 use superstep_connect::Connections;
 use superstep_core::Json;
-use superstep_export::ExportedFile;
-use superstep_file::{Bundle, Document, GRAPH_SUFFIX, Problem};
+use superstep_file::{Bundle, Document, GRAPH_SUFFIX, Invalid, Problem};
 
 use crate::disk::{parse_json, read_text, write_atomically};
 use crate::{Failure, Workspace};
@@ -64,14 +63,10 @@ impl GraphSource {
         self.bundle.check_input(Json::Null).map_err(|_| self.failure(advice))
     }
 
-    /// The files that an export would write, without the runtime that it carries along.
-    pub fn preview_export(&self) -> Result<Vec<ExportedFile>, Failure> {
-        Ok(superstep_export::generate(&self.bundle, &self.connections()?)?)
-    }
-
-    /// Writes the graph as a Rust crate.
-    pub fn export(&self, folder: &Path) -> Result<(), Failure> {
-        Ok(superstep_export::export(&self.bundle, &self.connections()?, folder)?)
+    /// The graph as a Mermaid flowchart. It need only parse.
+    pub fn mermaid(&self) -> Result<String, Failure> {
+        let unreadable = || Invalid { problems: self.bundle.check(&Connections::default()) };
+        Ok(self.bundle.outline(self.bundle.root()).ok_or_else(unreadable)?.mermaid())
     }
 
     pub(crate) fn connections(&self) -> Result<Connections, Failure> {

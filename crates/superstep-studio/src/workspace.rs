@@ -61,12 +61,17 @@ impl Workspace {
 
     /// Where its runs are kept.
     pub fn runs_file(&self) -> PathBuf {
-        self.folder.join(PRIVATE_FOLDER).join(RUNS)
+        self.private(RUNS)
+    }
+
+    /// A place in the folder that is kept out of git.
+    pub(crate) fn private(&self, name: &str) -> PathBuf {
+        self.folder.join(PRIVATE_FOLDER).join(name)
     }
 
     /// Makes the folder for runs, which keeps itself out of git: runs hold customers' data.
     pub(crate) fn make_private_folder(&self) -> Result<(), Failure> {
-        let ignore = self.folder.join(PRIVATE_FOLDER).join(".gitignore");
+        let ignore = self.private(".gitignore");
         if ignore.exists() { Ok(()) } else { write_atomically(&ignore, b"*\n") }
     }
 
@@ -125,7 +130,7 @@ impl Workspace {
         contents
     }
 
-    fn relative(&self, path: &Path) -> Option<String> {
+    pub(crate) fn relative(&self, path: &Path) -> Option<String> {
         let parts = path.strip_prefix(&self.folder).ok()?.iter().map(|part| part.to_str());
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     }

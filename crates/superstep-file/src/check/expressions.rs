@@ -1,24 +1,41 @@
-//! Checks what expressions read against what they can see.
+//! Checks what expressions, templates and queries read against what they can see.
 
-use superstep_core::schema::{Schema, did_you_mean};
+use indexmap::IndexMap;
+use superstep_core::Json;
 
-use crate::model::{Graph, START};
+use crate::Fix;
+use crate::code::{Fault, Language, faults, of_parameters};
+use crate::model::Graph;
 use crate::place::{Findings, Place};
 use crate::source::Source;
 
-pub(super) fn check(graph: &Graph, findings: &mut Findings) {
+pub(super) fn check(graph: &Graph, json: &Json, findings: &mut Findings) {
     check_untyped_answers(graph, findings);
     for source in &graph.sources {
-        let visible = graph.site(source.place.keys()).names();
-        for unknown in source.reads.unknown(&visible) {
-            let message = match unknown {
-                "output" => "`output` exists only in `when`, `set` and `append`".to_owned(),
-                _ => format!("unknown variable `{unknown}`{}", did_you_mean(unknown, &visible)),
-            };
-            findings.error(source.place.clone(), message);
+        let site = graph.site(source.place.keys());
+        let found = match (source.language, site.node) {
+            (Language::Sql, Some(node)) => {
+                of_parameters(&site, node.place.find(json), &source.text)
+            }
+            (language, _) => faults(&site, language, &source.text, &source.reads),
+        };
+        // A name that is misspelt the same way twice is one problem.
+        let mut alike: IndexMap<&str, Vec<&Fault>> = IndexMap::new();
+        found.iter().for_each(|fault| alike.entry(&fault.message).or_default().push(fault));
+        for (message, faults) in alike {
+            findings.add(faults[0].severity, source.place.clone(), message);
+            findings.offer(respelling(source, faults));
         }
-        source.reads.paths().for_each(|path| check_path(graph, source, path, findings));
     }
+}
+
+fn respelling(source: &Source, mut faults: Vec<&Fault>) -> Option<Fix> {
+    let (mut text, word) = (source.text.to_string(), faults[0].replacement.as_ref()?);
+    faults.sort_by_key(|fault| std::cmp::Reverse(fault.at.start));
+    for fault in faults.iter().filter(|fault| fault.replacement.is_some()) {
+        text.replace_range(fault.at.clone(), word);
+    }
+    Some(Fix::set(format!("Change to `{word}`"), &source.place, text))
 }
 
 /// Any text is true to a condition, "no" included.
@@ -31,37 +48,9 @@ fn check_untyped_answers(graph: &Graph, findings: &mut Findings) {
         let source = graph.nodes.get(&branch.from);
         if source.is_some_and(|node| node.kind == "ask" && node.output.schema.is_any()) {
             let message = "a branch tests this answer, and the text \"no\" would count as true; make this `boolean`";
-            findings.warning(Place::node(&branch.from).at("output"), message);
+            let place = Place::node(&branch.from).at("output");
+            findings.warning(place.clone(), message);
+            findings.offer([Fix::set("Ask for yes or no", &place, "boolean")]);
         }
-    }
-}
-
-fn check_path(graph: &Graph, source: &Source, path: &[String], findings: &mut Findings) {
-    let keys: Vec<&str> = path.iter().map(String::as_str).collect();
-    let (schema, fields): (Schema, _) = match &keys[..] {
-        ["nodes", name, ..] if !graph.nodes.contains_key(*name) => {
-            let hint = did_you_mean(name, graph.nodes.keys());
-            return findings
-                .error(source.place.clone(), format!("there is no node `{name}`{hint}"));
-        }
-        ["nodes", name, fields @ ..] => (graph.sent_by(name), fields),
-        ["start", fields @ ..] => (graph.sent_by(START), fields),
-        ["output", fields @ ..] => (graph.sent_by(&source.owner), fields),
-        ["state", fields @ ..] => (graph.state.schema.clone(), fields),
-        ["input", fields @ ..] => {
-            let node = graph.site(source.place.keys()).node;
-            (node.map(|node| node.input.schema.clone()).unwrap_or_default(), fields)
-        }
-        _ => return,
-    };
-    // Only a warning: the expression may be ready for it, with `default` or `is defined`.
-    if let Err(mismatch) = schema.at(&fields.join("."))
-        && !fields.iter().any(|field| field.contains('.') || field.parse::<i64>().is_ok())
-    {
-        let variable = keys[..keys.len() - fields.len()].join(".");
-        findings.warning(
-            source.place.clone(),
-            format!("`{variable}.{}`: {}", mismatch.path, mismatch.message),
-        );
     }
 }

@@ -6,13 +6,20 @@ use superstep_core::schema::did_you_mean;
 
 use crate::model::{END, Graph, INTERRUPT_LISTS, START};
 use crate::place::{Findings, Place};
-use crate::{Severity, load};
+use crate::{Edit, Fix, Severity, load};
 
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
     check_names(graph, findings);
     let places: HashMap<_, _> =
         graph.links().into_iter().rev().map(|link| ((link.from, link.to), link.place)).collect();
     for problem in load::skeleton(graph).problems() {
+        let fix = match (code_of(&problem.message), problem.node.clone()) {
+            (Some("uneven_arms"), Some(before)) => {
+                Some(Fix { label: "Add a join".into(), edits: vec![Edit::InsertJoin { before }] })
+            }
+            (Some("cycle"), _) => Some(Fix::set("Use Pregel mode", &Place::top("mode"), "pregel")),
+            _ => None,
+        };
         let edge =
             problem.edge.as_ref().and_then(|(from, to)| places.get(&(from.as_str(), to.as_str())));
         let (place, message) = match (edge, problem.node.as_deref()) {
@@ -28,6 +35,7 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
         };
         let is_error = problem.severity == superstep_graph::Severity::Error;
         findings.add(if is_error { Severity::Error } else { Severity::Warning }, place, message);
+        findings.offer(fix);
     }
 }
 
@@ -61,4 +69,9 @@ fn check_names(graph: &Graph, findings: &mut Findings) {
             .enumerate()
             .for_each(|(index, name)| require(name, Place::top(key).at(index), &[]));
     }
+}
+
+fn code_of(message: &str) -> Option<&'static str> {
+    let codes = [("paths of different", "uneven_arms"), ("a DAG cannot loop", "cycle")];
+    codes.into_iter().find(|(start, _)| message.starts_with(start)).map(|(_, code)| code)
 }

@@ -41,6 +41,7 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
                     link.place.clone(),
                     format!("`{}` gives {given}, but `{to}` takes {wanted}{detail}", link.from),
                 );
+                findings.offer(super::fixes::of_mismatch(graph, link, &mismatch));
             }
         }
     }

@@ -5,7 +5,7 @@ use serde_json::Map;
 use superstep_core::Json;
 use superstep_core::schema::for_each_subschema;
 
-use crate::model::fields::{BRANCH_FORM, EDGE_FORM, GRAPH_FORM};
+use crate::model::fields::{BRANCH_FORM, EDGE_FORM, GRAPH_FORM, NOTE_FORM};
 use crate::model::{END, START};
 use crate::text::Text;
 use crate::{form, kinds};
@@ -25,7 +25,7 @@ const SCHEMA_KEYS: [&str; 10] = [
 
 pub(super) fn arrange(graph: &mut Json) {
     let Json::Object(graph) = graph else { return };
-    if graph.get("mode").is_none_or(Json::is_null) {
+    if graph.get("mode").is_none_or(is_empty) {
         graph.insert("mode".into(), "pregel".into());
     }
     keys(graph, &GRAPH_FORM);
@@ -43,6 +43,10 @@ pub(super) fn arrange(graph: &mut Json) {
             }
             ("edges", edges) => objects(edges).for_each(|edge| part(edge, &EDGE_FORM)),
             ("branches", branches) => objects(branches).for_each(branch),
+            ("notes", Json::Object(notes)) => notes
+                .values_mut()
+                .filter_map(Json::as_object_mut)
+                .for_each(|it| part(it, &NOTE_FORM)),
             ("layout", Json::Object(layout)) => order(layout, &drawn),
             _ => {}
         }

@@ -1,7 +1,9 @@
-//! The line and column of every value in a JSON text.
+//! The line and column of any value in a JSON text.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -9,30 +11,70 @@ use serde_json::value::RawValue;
 /// A line and a column in characters, both from 1.
 type LineColumn = (u32, u32);
 
-/// Where a value starts, and where its parts do.
-#[derive(Debug, Default)]
+/// Finds values in one valid JSON text. It reads only as deep as it is asked to.
+#[derive(Debug)]
 pub(super) struct Positions {
-    at: LineColumn,
-    parts: HashMap<String, Positions>,
+    line_starts: Vec<usize>,
+    root: Extent,
 }
 
-/// A key that an object has twice.
-pub(super) struct Repeat {
-    pub(super) key: String,
-    pub(super) at: LineColumn,
+#[derive(Debug)]
+struct Extent {
+    bytes: Range<usize>,
+    parts: OnceLock<HashMap<String, Extent>>,
 }
 
 impl Positions {
-    /// `source` must be valid JSON.
-    pub(super) fn of(source: &str) -> Result<Self, Repeat> {
-        Cursor { source, offset: 0, at: (1, 1) }.index(source.trim_start())
+    pub(super) fn of(source: &str) -> Self {
+        let breaks = source.match_indices('\n').map(|(offset, _)| offset + 1);
+        Self {
+            line_starts: [0].into_iter().chain(breaks).collect(),
+            root: Extent::of(source, source.trim_start()),
+        }
     }
 
-    pub(super) fn find(&self, path: &[String]) -> LineColumn {
-        let inner =
-            path.split_first().and_then(|(key, rest)| Some(self.parts.get(key)?.find(rest)));
-        inner.unwrap_or(self.at)
+    /// Where the value at `path` starts, or the nearest one that encloses it.
+    pub(super) fn find(&self, source: &str, path: &[String]) -> LineColumn {
+        let mut extent = &self.root;
+        for key in path {
+            let Some(part) = extent.parts(source).get(key) else { break };
+            extent = part;
+        }
+        self.at(source, extent.bytes.start)
     }
+
+    fn at(&self, source: &str, offset: usize) -> LineColumn {
+        let line = self.line_starts.partition_point(|start| *start <= offset);
+        (line as u32, source[self.line_starts[line - 1]..offset].chars().count() as u32 + 1)
+    }
+}
+
+impl Extent {
+    /// `value` is a slice of `source`.
+    fn of(source: &str, value: &str) -> Self {
+        let start = value.as_ptr().addr() - source.as_ptr().addr();
+        Self { bytes: start..start + value.len(), parts: OnceLock::new() }
+    }
+
+    fn parts(&self, source: &str) -> &HashMap<String, Self> {
+        self.parts.get_or_init(|| {
+            let parts = parts_of(&source[self.bytes.clone()]).unwrap_or_default().into_iter();
+            parts.map(|(key, part)| (key, Self::of(source, part.get()))).collect()
+        })
+    }
+}
+
+/// The first key that an object of a valid JSON text has twice, and where.
+pub(super) fn first_repeat(source: &str) -> Option<(String, LineColumn)> {
+    fn within(value: &str) -> Option<(String, &str)> {
+        let parts = parts_of(value).ok()?;
+        let mut seen = HashSet::new();
+        parts.iter().find_map(|(key, part)| {
+            within(part.get()).or_else(|| (!seen.insert(key)).then(|| (key.clone(), part.get())))
+        })
+    }
+    let (key, value) = within(source.trim_start())?;
+    Some((key, Positions::of(source).at(source, Extent::of(source, value).bytes.start)))
 }
 
 /// serde_json counts columns in bytes.
@@ -41,33 +83,6 @@ pub(super) fn of_error(source: &str, error: &serde_json::Error) -> LineColumn {
     let text = source.lines().nth(line - 1).unwrap_or_default();
     let column = text.char_indices().take_while(|(offset, _)| *offset < error.column()).count();
     (line as u32, column.max(1) as u32)
-}
-
-/// Moves forward through the source, so that all positions together cost one pass.
-struct Cursor<'a> {
-    source: &'a str,
-    offset: usize,
-    at: LineColumn,
-}
-
-impl<'a> Cursor<'a> {
-    /// `value` is a slice of the source.
-    fn index(&mut self, value: &'a str) -> Result<Positions, Repeat> {
-        let offset = value.as_ptr().addr() - self.source.as_ptr().addr();
-        for c in self.source[self.offset..offset].chars() {
-            self.at = if c == '\n' { (self.at.0 + 1, 1) } else { (self.at.0, self.at.1 + 1) };
-        }
-        self.offset = offset;
-        let mut positions = Positions { at: self.at, parts: HashMap::new() };
-        for (key, part) in parts_of(value).unwrap_or_default() {
-            let part = self.index(part.get())?;
-            if positions.parts.contains_key(&key) {
-                return Err(Repeat { key, at: part.at });
-            }
-            positions.parts.insert(key, part);
-        }
-        Ok(positions)
-    }
 }
 
 fn parts_of(value: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {

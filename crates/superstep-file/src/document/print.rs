@@ -5,7 +5,7 @@ use superstep_core::Json;
 const WIDTH: usize = 100;
 
 /// Sections whose entries each take a line even when all would fit on one.
-const LISTED: [&str; 6] = ["types", "nodes", "edges", "branches", "samples", "layout"];
+const LISTED: [&str; 7] = ["types", "nodes", "edges", "branches", "samples", "notes", "layout"];
 
 pub(super) fn graph(json: &Json) -> String {
     let mut out = String::new();
@@ -56,7 +56,7 @@ fn inline(out: &mut String, key: Option<&String>, value: &Json, limit: usize) ->
             *out += " }";
         }
         Json::Array(list) if !list.is_empty() => {
-            if key.is_some_and(|key| crate::kinds::is_long_text(key)) {
+            if list[0].is_string() && key.is_some_and(|key| crate::kinds::is_long_text(key)) {
                 return None;
             }
             for (index, item) in list.iter().enumerate() {

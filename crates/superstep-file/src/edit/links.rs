@@ -6,7 +6,7 @@ use super::{EditError, Edited, Object, list_at};
 use crate::model::{END, START};
 use crate::{Branch, Mapping, Only};
 
-const ON_ERROR: Option<&str> = Some("error");
+pub(super) const ON_ERROR: Option<&str> = Some("error");
 
 pub(super) fn connect(graph: &mut Object, from: &str, to: &str) -> Edited {
     add(graph, from, to, None)
@@ -19,7 +19,7 @@ pub(super) fn connect_error(graph: &mut Object, from: &str, to: &str) -> Edited 
     add(graph, from, to, ON_ERROR)
 }
 
-fn add(graph: &mut Object, from: &str, to: &str, on: Option<&str>) -> Edited {
+pub(super) fn add(graph: &mut Object, from: &str, to: &str, on: Option<&str>) -> Edited {
     require_ends(graph, from, to)?;
     let edges = list_at(graph, "edges")?;
     if edges.iter().any(|edge| joins_on(edge, from, to, on)) {
@@ -137,19 +137,19 @@ fn joins(edge: &Json, from: &str, to: &str) -> bool {
     joins_on(edge, from, to, None)
 }
 
-fn joins_on(edge: &Json, from: &str, to: &str, on: Option<&str>) -> bool {
+pub(super) fn joins_on(edge: &Json, from: &str, to: &str, on: Option<&str>) -> bool {
     edge["from"] == from
         && edge["to"] == to
         && edge["on"].as_str().filter(|on| *on == "error") == on
 }
 
-fn require_ends(graph: &Object, from: &str, to: &str) -> Edited {
+pub(super) fn require_ends(graph: &Object, from: &str, to: &str) -> Edited {
     if from == END || to == START {
         return Err(EditError::new("nothing can leave `end` or enter `start`"));
     }
     require_known(graph, from).and(require_known(graph, to))
 }
 
-fn not_connected(from: &str, to: &str) -> EditError {
+pub(super) fn not_connected(from: &str, to: &str) -> EditError {
     EditError::new(format!("`{from}` is not connected to `{to}`"))
 }

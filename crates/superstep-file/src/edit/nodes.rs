@@ -15,18 +15,19 @@ pub(super) fn add(
 ) -> Edited<String> {
     let starter = kinds::starter_of(kind).map_err(EditError::new)?;
     let nodes = object_at(graph, "nodes")?;
-    let name = match name {
-        Some(name) => name.to_owned(),
-        None => {
-            let mut names =
-                (1..).map(|n| if n == 1 { kind.to_owned() } else { format!("{kind}_{n}") });
-            names.find(|name| !nodes.contains_key(name)).unwrap_or_default()
-        }
-    };
+    let name = name.map_or_else(|| free_name(kind, |it| nodes.contains_key(it)), str::to_owned);
     require_free(nodes, &name)?;
     let config = config.map_or(Ok(starter), |config| parse("config", config))?;
     nodes.insert(name.clone(), with_kind(kind.into(), config)?);
     Ok(name)
+}
+
+/// `name` if it is free, else the first of `name_2`, `name_3` and so on that is.
+pub(crate) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = name.rsplit_once('_').filter(|(_, number)| number.parse::<u32>().is_ok());
+    let stem = numbered.map_or(name, |(stem, _)| stem);
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|n| format!("{stem}_{n}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 pub(super) fn configure(graph: &mut Object, name: &str, config: &JsonText) -> Edited {
@@ -45,9 +46,13 @@ fn with_kind(kind: Json, config: Json) -> Edited<Json> {
 
 pub(super) fn place(graph: &mut Object, name: &str, Position { x, y }: Position) -> Edited {
     require_known(graph, name)?;
-    object_at(graph, "layout")?
-        .insert(name.to_owned(), json!([x.round() as i64, y.round() as i64]));
+    object_at(graph, "layout")?.insert(name.to_owned(), point(x, y));
     Ok(())
+}
+
+/// Whole numbers keep a file's diffs short.
+pub(super) fn point(x: f64, y: f64) -> Json {
+    json!([x.round() as i64, y.round() as i64])
 }
 
 pub(super) fn delete(graph: &mut Object, name: &str) -> Edited {

@@ -1,33 +1,36 @@
-//! Renames a node wherever the file mentions it.
+//! Renames nodes wherever the file mentions them.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use minijinja::machinery::{Span, Token, tokenize};
 use superstep_core::Json;
 
 use super::nodes::{find, require_free};
-use super::{Edited, Object, entries, list_at, object_at};
+use super::{Edited, Object, entries, flow, list_at, object_at, rename_keys};
+use crate::code::{Language, accessor};
 use crate::model::INTERRUPT_LISTS;
 use crate::text::Text;
 use crate::{form, kinds};
 
-pub(super) fn node(graph: &mut Object, old: &str, new: &str) -> Edited {
+/// New names by old ones.
+type Names = HashMap<String, String>;
+
+pub(crate) fn node(graph: &mut Object, old: &str, new: &str) -> Edited {
     find(graph, old)?;
     if old == new {
         return Ok(());
     }
     require_free(object_at(graph, "nodes")?, new)?;
-    rename_in_expressions(graph, old, new)?;
+    nodes(graph, &Names::from([(old.into(), new.into())]))
+}
 
+pub(super) fn nodes(graph: &mut Object, names: &Names) -> Edited {
+    rename_in_expressions(graph, names)?;
     for section in ["nodes", "layout"] {
-        let section = object_at(graph, section)?;
-        let renamed =
-            |(key, value): (String, Json)| (if key == old { new.to_owned() } else { key }, value);
-        *section = std::mem::take(section).into_iter().map(renamed).collect();
+        rename_keys(object_at(graph, section)?, |key| names.get(key).map(String::as_str));
     }
-    let replace = |name: &mut Json| {
-        if *name == *old {
-            *name = new.into();
-        }
-    };
+    let replace = |name: &mut Json| replace_name(name, names);
     let replace_ends = |link: &mut Object| {
         link.iter_mut()
             .filter(|(key, _)| ["from", "to", "else"].contains(&key.as_str()))
@@ -44,129 +47,109 @@ pub(super) fn node(graph: &mut Object, old: &str, new: &str) -> Edited {
     Ok(())
 }
 
+/// Renames a node in an expression that sees only `nodes`, as a test's assertion does.
+pub(crate) fn in_assertion(expression: &mut Json, old: &str, new: &str) {
+    let names = Names::from([(old.into(), new.into())]);
+    let rename = Rename { names: &names, joins: &HashSet::new(), joined: Vec::new() };
+    rename.in_text(expression, Language::Expression);
+}
+
+fn replace_name(name: &mut Json, names: &Names) {
+    if let Some(new) = name.as_str().and_then(|old| names.get(old)) {
+        *name = new.as_str().into();
+    }
+}
+
 /// A node's name is a key of `nodes`, and also of the output of every join that it feeds.
-fn rename_in_expressions(graph: &mut Object, old: &str, new: &str) -> Edited {
-    let links = links_of(graph);
-    let nodes = object_at(graph, "nodes")?;
-    let is_join = |name: &&str| nodes.get(*name).is_some_and(|node| node["kind"] == "join");
-    let joins: Vec<&str> =
-        links.iter().filter(|(from, _)| from == old).map(|(_, to)| &**to).filter(is_join).collect();
-    let mut everywhere = vec![vec!["nodes"]];
-    everywhere.extend(joins.iter().map(|join| vec!["nodes", join]));
-    let rename_for = |owner: &str, reads_join: bool| {
-        let mut holders = everywhere.clone();
-        holders.extend(joins.contains(&owner).then(|| vec!["output"]));
-        holders.extend(reads_join.then(|| vec!["input"]));
-        Rename { holders, old, new }
+fn rename_in_expressions(graph: &mut Object, names: &Names) -> Edited {
+    let nodes = object_at(graph, "nodes")?.iter();
+    let joins = nodes.filter(|(_, node)| node["kind"] == "join").map(|(name, _)| name.clone());
+    let joins: HashSet<String> = joins.collect();
+    let after_joins: HashSet<String> = flow::links(graph)
+        .filter(|(from, _, edge)| {
+            joins.contains(*from) && edge.is_none_or(|it| it["map"].is_null())
+        })
+        .map(|(_, to, _)| to.to_owned())
+        .collect();
+    let rename_for = |owner: &str| {
+        let is_join = joins.contains(owner);
+        let joined = [("output", is_join), ("input", is_join || after_joins.contains(owner))];
+        let joined = joined.into_iter().filter_map(|(variable, is)| is.then_some(variable));
+        Rename { names, joins: &joins, joined: joined.collect() }
     };
 
-    for (name, node) in nodes {
-        let reads_join = links.iter().any(|(from, to)| to == name && joins.contains(&&**from));
+    for (name, node) in object_at(graph, "nodes")? {
         if let Some(form) = node["kind"].as_str().and_then(kinds::form_of) {
-            rename_for(name, reads_join).in_field(node, form);
+            rename_for(name).in_field(node, form);
         }
     }
     for branch in entries(graph, "branches") {
-        let rename =
-            rename_for(branch.get("from").and_then(Json::as_str).unwrap_or_default(), false);
+        let rename = rename_for(branch.get("from").and_then(Json::as_str).unwrap_or_default());
         entries(branch, "cases")
             .filter_map(|case| case.get_mut("when"))
-            .for_each(|when| rename.in_text(when, true));
+            .for_each(|when| rename.in_text(when, Language::Expression));
     }
-    for edge in entries(graph, "edges")
-        .filter(|edge| joins.iter().any(|join| edge.get("from").is_some_and(|from| from == join)))
-    {
-        for path in edge
-            .get_mut("map")
-            .and_then(Json::as_object_mut)
-            .into_iter()
-            .flat_map(Object::values_mut)
-        {
-            let rest = path.as_str().and_then(|path| path.strip_prefix(old));
-            if let Some(rest) = rest.filter(|rest| rest.is_empty() || rest.starts_with('.')) {
-                *path = format!("{new}{rest}").into();
-            }
+    let leaves_join = |edge: &&mut Object| {
+        edge.get("from").and_then(Json::as_str).is_some_and(|from| joins.contains(from))
+    };
+    let maps = entries(graph, "edges").filter(leaves_join).filter_map(|edge| edge.get_mut("map"));
+    for path in maps.filter_map(Json::as_object_mut).flat_map(Object::values_mut) {
+        let Json::String(path) = path else { continue };
+        let first = path.find('.').unwrap_or(path.len());
+        if let Some(new) = names.get(&path[..first]) {
+            path.replace_range(..first, new);
         }
     }
     Ok(())
 }
 
-/// The edges and branch arms that deliver a whole value.
-fn links_of(graph: &Object) -> Vec<(String, String)> {
-    let pair = |from: Option<&Json>, to: Option<&Json>| {
-        Some((from?.as_str()?.to_owned(), to?.as_str()?.to_owned()))
-    };
-    let is_join = |graph: &Object, name: &str| {
-        graph.get("nodes").is_some_and(|nodes| nodes[name]["kind"] == "join")
-    };
-    let list = |key: &str| graph.get(key).and_then(Json::as_array).into_iter().flatten();
-    let mut links = Vec::new();
-    for edge in list("edges") {
-        let whole = |(_, to): &(String, String)| edge["map"].is_null() || is_join(graph, to);
-        links.extend(pair(edge.get("from"), edge.get("to")).filter(whole));
-    }
-    for branch in list("branches") {
-        let cases = branch["cases"].as_array().into_iter().flatten().map(|case| case.get("to"));
-        links.extend(
-            cases.chain([branch.get("else")]).filter_map(|to| pair(branch.get("from"), to)),
-        );
-    }
-    links
-}
-
-/// Replaces the key `old` of some values, each given by its path from a variable.
+/// Replaces the keys that are names of nodes.
 struct Rename<'a> {
-    holders: Vec<Vec<&'a str>>,
-    old: &'a str,
-    new: &'a str,
+    names: &'a Names,
+    joins: &'a HashSet<String>,
+    /// The variables that hold a join's output here.
+    joined: Vec<&'static str>,
 }
 
 impl Rename<'_> {
     fn in_field(&self, value: &mut Json, form: &Json) {
-        match (form["x-editor"].as_str(), value) {
-            (Some("expression"), value) => self.in_text(value, true),
-            (Some("template"), value) => self.in_text(value, false),
-            (Some("tools_node"), name) if *name == *self.old => *name = self.new.into(),
-            (Some("node"), node) => {
+        match (form["x-editor"].as_str(), Language::of(form)) {
+            (_, Some(language)) if language.is_jinja() => self.in_text(value, language),
+            (Some("tools_node"), _) => replace_name(value, self.names),
+            (Some("node"), _) => {
                 // Here `input` is a call's arguments, whatever the agent takes.
-                let holders = self.holders.iter().filter(|path| path[0] == "nodes").cloned();
-                let inner = Self { holders: holders.collect(), ..*self };
-                form::for_each_part(node, form, |value, form| inner.in_field(value, form));
+                let inner = Self { joined: Vec::new(), ..*self };
+                form::for_each_part(value, form, |value, form| inner.in_field(value, form));
             }
-            (_, value) => {
-                form::for_each_part(value, form, |value, form| self.in_field(value, form))
-            }
+            _ => form::for_each_part(value, form, |value, form| self.in_field(value, form)),
         }
     }
 
-    fn in_text(&self, value: &mut Json, is_expression: bool) {
+    fn in_text(&self, value: &mut Json, language: Language) {
         let Some(text) = Text::from_json(value) else { return };
-        let mut source = text.to_string();
         // Text that does not parse is renamed as far as it does.
-        let tokens: Vec<_> =
-            tokenize(&text, is_expression, Default::default()).map_while(Result::ok).collect();
-        for start in (0..tokens.len()).rev() {
-            if let Some(range) = self.mention(&tokens, start) {
-                source.replace_range(range, &self.accessor());
-            }
+        let tokens = tokenize(&text, language == Language::Expression, Default::default());
+        let tokens: Vec<_> = tokens.map_while(Result::ok).collect();
+        let mentions = (0..tokens.len()).flat_map(|start| self.mentions(&tokens, start));
+        let mut source = text.to_string();
+        for (range, new) in Vec::from_iter(mentions).into_iter().rev() {
+            source.replace_range(range, &accessor(new));
         }
         if source != *text {
             *value = source.into();
         }
     }
 
-    /// The `.old` or `["old"]` of a path that starts at this token, if it is one to rename.
-    fn mention(
-        &self,
-        tokens: &[(Token<'_>, Span)],
-        start: usize,
-    ) -> Option<std::ops::Range<usize>> {
-        let Token::Ident(variable) = tokens[start].0 else { return None };
+    /// Each `.old` or `["old"]` to rename in a path that starts at this token, with its new name.
+    fn mentions(&self, tokens: &[(Token<'_>, Span)], start: usize) -> Vec<(Range<usize>, &str)> {
+        let mut found = Vec::new();
+        let Token::Ident(variable) = tokens[start].0 else { return found };
         if start > 0 && matches!(tokens[start - 1].0, Token::Dot) {
-            return None;
+            return found;
         }
-        let (mut path, mut rest) = (vec![variable], &tokens[start + 1..]);
-        loop {
+        let mut holds_names = variable == "nodes" || self.joined.contains(&variable);
+        let mut rest = &tokens[start + 1..];
+        while holds_names {
             let (key, length) = match rest {
                 [(Token::Dot, _), (Token::Ident(key), _), ..] => (*key, 2),
                 [(Token::BracketOpen, _), (Token::Str(key), _), (Token::BracketClose, _), ..] => {
@@ -178,21 +161,13 @@ impl Rename<'_> {
                     (Token::BracketClose, _),
                     ..,
                 ] => (&**key, 3),
-                _ => return None,
+                _ => break,
             };
-            if key == self.old && self.holders.contains(&path) {
-                return Some(
-                    rest[0].1.start_offset as usize..rest[length - 1].1.end_offset as usize,
-                );
-            }
-            path.push(key);
+            let range = rest[0].1.start_offset as usize..rest[length - 1].1.end_offset as usize;
+            found.extend(self.names.get(key).map(|new| (range, new.as_str())));
+            holds_names = self.joins.contains(key);
             rest = &rest[length..];
         }
-    }
-
-    fn accessor(&self) -> String {
-        let plain = self.new.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && !self.new.starts_with(|c: char| c.is_ascii_digit());
-        if plain { format!(".{}", self.new) } else { format!("[{}]", Json::from(self.new)) }
+        found
     }
 }

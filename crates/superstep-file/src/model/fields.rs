@@ -20,36 +20,69 @@ use crate::text::Text;
 pub(crate) static GRAPH_FORM: LazyLock<Json> = LazyLock::new(form::of::<GraphFields>);
 pub(crate) static EDGE_FORM: LazyLock<Json> = LazyLock::new(form::of::<Edge>);
 pub(crate) static BRANCH_FORM: LazyLock<Json> = LazyLock::new(form::of::<BranchFields>);
+pub(crate) static NOTE_FORM: LazyLock<Json> = LazyLock::new(form::of::<Note>);
 
-/// The top level. Each field can be left out here, so that the rest is still checked.
+/// A Superstep graph.
+// Each field can be left out here, so that the rest is still checked.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["version", "name", "nodes", "edges"]))]
 pub(super) struct GraphFields {
+    /// Where a text editor finds the JSON Schema of this file.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
+    /// The version of the file format.
     pub(super) version: Option<u32>,
+    /// The graph's name in runs, traces and exports.
     pub(super) name: String,
+    /// What the graph is for.
     pub(super) description: Option<Text>,
     pub(super) mode: Mode,
+    /// Pregel's step limit; the number of nodes plus ten if left out.
     pub(super) max_steps: Option<NonZeroU32>,
+    /// JSON Schemas, by name.
     pub(super) types: Map<String, Json>,
+    /// The type that the graph takes.
+    #[schemars(extend("x-editor" = "type"))]
     pub(super) input: Option<String>,
+    /// The type that it gives.
+    #[schemars(extend("x-editor" = "type"))]
     pub(super) output: Option<String>,
+    /// What its nodes share during a run.
     pub(super) state: Option<State>,
+    /// The nodes, by name.
     pub(super) nodes: IndexMap<String, Json>,
+    /// Where outputs always go.
     pub(super) edges: Vec<Json>,
+    /// Where outputs go on a condition.
     pub(super) branches: Vec<Json>,
+    /// The nodes that every run pauses before.
     pub(super) interrupt_before: Vec<String>,
+    /// The nodes that every run pauses after.
     pub(super) interrupt_after: Vec<String>,
+    /// Inputs to try, by name.
     pub(super) samples: IndexMap<String, Json>,
+    /// Text on the canvas, by id. No run sees it.
+    pub(super) notes: IndexMap<String, Note>,
+    /// Where each node and note is drawn, as `[x, y]`.
     pub(super) layout: IndexMap<String, [f64; 2]>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct State {
+    /// The type of the state.
+    #[schemars(extend("x-editor" = "type"))]
     pub(super) r#type: Option<String>,
+    /// The state that a run starts with.
     pub(super) initial: Option<Map<String, Json>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Note {
+    /// What it says.
+    pub(crate) text: Text,
+    /// Its `[width, height]`.
+    pub(crate) size: Option<[f64; 2]>,
 }
 
 /// How a graph's nodes are scheduled.
@@ -115,18 +148,24 @@ pub struct Branch {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("required" = ["from", "cases"]))]
 pub(super) struct BranchFields {
+    /// The source node, or `start`.
     pub(super) from: String,
+    /// Whether every true case is taken, not just the first.
     #[serde(default)]
     pub(super) multi: bool,
+    /// The cases, in the order tried.
     #[serde(default)]
     pub(super) cases: Vec<CaseFields>,
+    /// Where to go if no case is true.
     pub(super) r#else: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct CaseFields {
+    /// The condition, which sees `output`.
     #[schemars(extend("x-editor" = "expression"))]
     pub(super) when: Text,
+    /// Where to go if it is true.
     pub(super) to: String,
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use superstep_core::Json;
-use superstep_core::schema::{Schema, Type, Types, did_you_mean};
+use superstep_core::schema::{Schema, Type, Types, closest, did_you_mean};
 
 use super::fields::{BRANCH_FORM, BranchFields, EDGE_FORM, GRAPH_FORM, GraphFields};
 use super::{Branch, Case, Common, Edge, Graph, Node, Port, name_problem};
@@ -12,7 +12,7 @@ use crate::document::arrange_types;
 use crate::kinds::{AGENT_KINDS, INLINE_KINDS, NOT_INLINE};
 use crate::place::{Findings, Place};
 use crate::source::{self, Source};
-use crate::{FORMAT_VERSION, form, kinds};
+use crate::{FORMAT_VERSION, Fix, form, kinds};
 
 pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
     let top = Place::default();
@@ -76,6 +76,7 @@ pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
         interrupt_before: fields.interrupt_before,
         interrupt_after: fields.interrupt_after,
         samples: fields.samples,
+        notes: fields.notes,
         layout: fields.layout.into_iter().collect(),
         sources: reader.sources,
         likely_state: Default::default(),
@@ -111,7 +112,16 @@ impl Reader<'_> {
         let schema = self.types.get(reference).unwrap_or_else(|mismatch| {
             // A type that exists but is broken has been reported where it is defined.
             if !self.types.names().any(|name| name == reference) {
-                self.findings.error(place, mismatch);
+                self.findings.error(place.clone(), mismatch);
+                let name = reference.trim_end_matches("[]");
+                let respell = |near| {
+                    Fix::set(
+                        format!("Change to `{near}`"),
+                        &place,
+                        reference.replacen(name, near, 1),
+                    )
+                };
+                self.findings.offer(closest(name, self.types.names()).map(respell));
             }
             Schema::any()
         });

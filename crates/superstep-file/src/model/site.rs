@@ -19,6 +19,8 @@ pub(crate) struct Site<'a> {
     pub(crate) is_update: bool,
     /// Whether it is evaluated once its owner has finished.
     pub(crate) sees_output: bool,
+    /// Whether it is the `until` of a `loop`, which sees a message in place of an input.
+    ends_loop: bool,
 }
 
 impl Graph {
@@ -47,7 +49,9 @@ impl Graph {
         let innermost = within.filter(|node| path.starts_with(node.place.keys())).last();
         let is_update = matches!(keys[..], ["nodes", _, "set" | "append", _]);
         let sees_output = is_update || keys.first() == Some(&"branches");
-        Site { graph: self, owner, node: innermost.or(drawn), is_update, sees_output }
+        let ends_loop =
+            innermost.is_some_and(|it| it.kind == "loop" && it.place.at("until").keys() == path);
+        Site { graph: self, owner, node: innermost.or(drawn), is_update, sees_output, ends_loop }
     }
 
     /// The fields of a state that has no type: those that it starts with, and those that are written.
@@ -69,7 +73,11 @@ impl Site<'_> {
         if let Some(node) = self.node {
             let kind = node.behaviour.iter().filter(|_| self.is_update);
             names.extend(kind.flat_map(|kind| kind.update_variables()));
-            names.extend(node.is_inner_agent().then_some("session"));
+            names.extend((node.is_inner_agent() || self.ends_loop).then_some("session"));
+        }
+        if self.ends_loop {
+            names.retain(|name| *name != "input");
+            names.push("message");
         }
         names
     }
@@ -78,6 +86,8 @@ impl Site<'_> {
     pub(crate) fn declared(&self, variable: &str, reads: &Reads) -> Option<Schema> {
         let graph = self.graph;
         Some(match variable {
+            "message" if self.ends_loop => graph.types.get("Message").ok()?,
+            "input" if self.ends_loop => return None,
             "input" if self.owner == START => graph.sent_by(START),
             "input" => self.node.map(|node| node.input.schema.clone()).unwrap_or_default(),
             "output" if self.sees_output => graph.sent_by(self.owner),

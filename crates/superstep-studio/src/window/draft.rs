@@ -1,17 +1,22 @@
 //! One graph open in the editor: its history, and how it stands with its file.
 
-use std::collections::VecDeque;
+mod history;
+mod recovery;
+
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
-use superstep_file::{Document, Edit};
+use superstep_core::Json;
+use superstep_file::{Document, Fingerprint, Parsed};
 
-use crate::Failure;
+pub(super) use self::history::{Direction, FileChange, Spread};
+use self::history::{History, Version};
+pub(super) use self::recovery::{Recovery, recoverable};
 use crate::disk::write_atomically;
-
-const UNDO_LIMIT: usize = 1000;
+use crate::{Failure, Workspace};
 
 /// Which version survives when a graph has changed both in the editor and on disk.
 #[derive(Clone, Copy, Debug, Deserialize, Type)]
@@ -22,6 +27,16 @@ pub enum Keep {
     /// Load the file. Undo brings the editor's version back.
     Disk,
 }
+
+/// An output that stands in for a node in the window's runs.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pin {
+    pub output: Json,
+    pub fingerprint: Fingerprint,
+}
+
+/// A graph's pins, by node.
+pub(super) type Pins = BTreeMap<String, Pin>;
 
 /// A file's contents at one moment. Both are `None` if it is missing or unreadable.
 #[derive(Default)]
@@ -37,26 +52,38 @@ pub(super) struct Draft {
     base: Stored,
     /// `None` while the file does not parse.
     current: Option<Document>,
-    /// Whether that differs from `base`. Comparing prints both, so it is done once for each change.
-    dirty: bool,
-    undo: VecDeque<Document>,
-    redo: Vec<Document>,
+    pub pins: Pins,
+    history: History,
     conflict: bool,
+    recovered: bool,
+    recovery: Recovery,
 }
 
 impl Draft {
-    pub(super) fn open(file: &str, path: PathBuf) -> Result<Self, Failure> {
-        path.metadata().map_err(|error| Failure::at(file, error))?;
+    /// Opens a graph, with the unsaved edits and the pins that it had when it was last open.
+    pub(super) fn open(workspace: &Workspace, file: &str) -> Result<Self, Failure> {
+        let (path, recovery) = (workspace.graph_path(file)?, Recovery::of(workspace, file));
+        let kept = recovery.read();
         let mut draft = Self {
             file: file.to_owned(),
             path,
             base: Stored::default(),
             current: None,
-            dirty: false,
-            undo: VecDeque::new(),
-            redo: Vec::new(),
+            pins: kept.pins.into_owned(),
+            history: History::default(),
             conflict: false,
+            recovered: false,
+            recovery,
         };
+        match kept.edited.and_then(|text| Document::parse(file, &text).ok()) {
+            Some(edited) => {
+                draft.base = draft.parse(kept.base.map(String::from));
+                draft.current.clone_from(&draft.base.document);
+                draft.advance(Some(edited), None, None);
+                draft.recovered = true;
+            }
+            None => drop(draft.path.metadata().map_err(|error| Failure::at(file, error))?),
+        }
         draft.follow_disk();
         Ok(draft)
     }
@@ -69,57 +96,74 @@ impl Draft {
         }
     }
 
+    /// That text as a document, which is parsed again only if it has changed on disk.
+    pub(super) fn parsed(&self, text: &str) -> Parsed {
+        let known = [&self.current, &self.base.document]
+            .into_iter()
+            .flatten()
+            .find(|it| it.source() == text);
+        Ok(known.cloned().map_or_else(|| Document::parse(&self.file, text), Ok))
+    }
+
+    pub(super) fn document(&self) -> Result<&Document, Failure> {
+        let unreadable = || Failure::at(&self.file, "the file cannot be read; see its problems");
+        self.current.as_ref().ok_or_else(unreadable)
+    }
+
     pub(super) fn is_dirty(&self) -> bool {
-        self.dirty
+        self.current != self.base.document
+    }
+
+    pub(super) fn is_recovered(&self) -> bool {
+        self.recovered && self.is_dirty()
     }
 
     pub(super) fn in_conflict(&self) -> bool {
         self.conflict
     }
 
-    pub(super) fn can_undo(&self) -> bool {
-        !self.undo.is_empty()
+    pub(super) fn can(&self, direction: Direction) -> bool {
+        self.history.next(direction).is_some()
     }
 
-    pub(super) fn can_redo(&self) -> bool {
-        !self.redo.is_empty()
+    /// What else the next step in a direction changes.
+    pub(super) fn spread(&self, direction: Direction) -> Option<Spread> {
+        self.history.next(direction)?.spread.clone()
     }
 
-    pub(super) fn edit(&mut self, edits: &[Edit]) -> Result<(), Failure> {
-        let mut edited = self.document()?.clone();
-        edited.apply_all(edits)?;
-        self.advance(Some(edited));
-        self.compare();
-        Ok(())
+    /// Makes `document` and `pins` current as one undo step.
+    pub(super) fn edit(&mut self, document: Document, mut pins: Pins, spread: Option<Spread>) {
+        pins.retain(|pinned, _| document.nodes().any(|node| node == pinned));
+        self.advance(Some(document), Some(pins), spread);
     }
 
-    pub(super) fn undo(&mut self) {
-        if let Some(earlier) = self.undo.pop_back() {
-            self.redo.extend(self.current.replace(earlier));
-            self.compare();
-        }
-    }
-
-    pub(super) fn redo(&mut self) {
-        if let Some(later) = self.redo.pop() {
-            self.undo.extend(self.current.replace(later));
-            self.compare();
+    pub(super) fn step(&mut self, direction: Direction) {
+        if let Some(Version { text, pins, .. }) = self.history.step(direction, self.version()) {
+            self.current = Document::parse(&self.file, &text).ok();
+            self.pins = pins;
         }
     }
 
     pub(super) fn save(&mut self) -> Result<(), Failure> {
+        self.require_settled()?;
+        self.write(self.document()?.canonical())
+    }
+
+    /// Saves it as it is spelt, so that undoing a change to a file gives its very bytes back.
+    pub(super) fn save_as_spelt(&mut self) -> Result<(), Failure> {
+        self.write(self.document()?.source().to_owned())
+    }
+
+    pub(super) fn require_settled(&mut self) -> Result<(), Failure> {
         // The watcher may not have reported a change yet.
         self.follow_disk();
-        if self.conflict {
-            let advice = "the file changed on disk while you were editing; choose which to keep";
-            return Err(Failure::at(&self.file, advice));
-        }
-        self.write()
+        let advice = "the file changed on disk while you were editing; choose which to keep";
+        if self.conflict { Err(Failure::at(&self.file, advice)) } else { Ok(()) }
     }
 
     pub(super) fn resolve(&mut self, keep: Keep) -> Result<(), Failure> {
         match keep {
-            Keep::Mine => self.write()?,
+            Keep::Mine => self.write(self.document()?.canonical())?,
             Keep::Disk => self.adopt(self.parse(self.read())),
         }
         Ok(())
@@ -128,8 +172,9 @@ impl Draft {
     /// Takes up a change on disk, unless that would lose edits: then it is a conflict.
     pub(super) fn follow_disk(&mut self) {
         let text = self.read();
-        self.conflict = false;
         if text == self.base.text {
+            // Undo can bring a graph back over a file that does not parse, such as a half-done merge.
+            self.conflict = self.is_dirty() && self.base.document.is_none() && self.path.exists();
             return;
         }
         let stored = self.parse(text);
@@ -137,15 +182,24 @@ impl Draft {
             self.adopt(stored);
         } else if stored.document.is_some() && stored.document == self.base.document {
             // Only reformatted, so the edits still apply to the same graph.
-            self.base = stored;
+            (self.base, self.conflict) = (stored, false);
         } else {
             self.conflict = true;
         }
     }
 
-    fn document(&self) -> Result<&Document, Failure> {
-        let unreadable = || Failure::at(&self.file, "the file cannot be read; see its problems");
-        self.current.as_ref().ok_or_else(unreadable)
+    /// Follows its file, which has been moved.
+    pub(super) fn moved(&mut self, workspace: &Workspace, file: &str) -> Result<(), Failure> {
+        self.path = workspace.graph_path(file)?;
+        self.file = file.to_owned();
+        std::mem::replace(&mut self.recovery, Recovery::of(workspace, file)).discard();
+        Ok(())
+    }
+
+    /// Writes its unsaved edits and pins where they outlive the app.
+    pub(super) fn keep(&mut self) -> Result<(), Failure> {
+        let edited = self.current.as_ref().filter(|_| self.is_dirty()).map(Document::source);
+        self.recovery.write(self.base.text.as_deref(), edited, &self.pins)
     }
 
     fn read(&self) -> Option<String> {
@@ -153,36 +207,32 @@ impl Draft {
     }
 
     fn parse(&self, text: Option<String>) -> Stored {
-        let document = text.as_deref().and_then(|text| Document::parse(&self.file, text).ok());
+        let document = text.as_deref().and_then(|text| self.parsed(text).ok()?.ok());
         Stored { text, document }
     }
 
-    fn write(&mut self) -> Result<(), Failure> {
-        let text = self.document()?.canonical();
+    fn write(&mut self, text: String) -> Result<(), Failure> {
         write_atomically(&self.path, text.as_bytes())?;
-        self.adopt(Stored { text: Some(text), document: self.current.clone() });
+        self.adopt(self.parse(Some(text)));
         Ok(())
     }
 
     fn adopt(&mut self, stored: Stored) {
-        self.advance(stored.document.clone());
+        self.advance(stored.document.clone(), None, None);
         self.base = stored;
-        (self.dirty, self.conflict) = (false, false);
+        (self.conflict, self.recovered) = (false, false);
     }
 
-    fn compare(&mut self) {
-        self.dirty = self.current != self.base.document;
+    fn version(&self) -> Option<Version> {
+        let text = self.current.as_ref()?.source().to_owned();
+        Some(Version { text, pins: self.pins.clone(), spread: None })
     }
 
-    /// Makes `next` the current version as one undo step.
-    fn advance(&mut self, next: Option<Document>) {
-        if next == self.current {
-            return;
+    fn advance(&mut self, next: Option<Document>, pins: Option<Pins>, spread: Option<Spread>) {
+        let pins = pins.unwrap_or_else(|| self.pins.clone());
+        if next != self.current || pins != self.pins || spread.is_some() {
+            self.history.record(self.version().map(|version| Version { spread, ..version }));
         }
-        self.undo.extend(std::mem::replace(&mut self.current, next));
-        if self.undo.len() > UNDO_LIMIT {
-            self.undo.pop_front();
-        }
-        self.redo.clear();
+        (self.current, self.pins) = (next, pins);
     }
 }

@@ -81,6 +81,7 @@ pub(super) struct Session {
     pub editor: Mutex<Editor>,
     pub debugger: Debugger,
     pub gate: Gate,
+    pub build_stop: tokio::sync::Notify,
     shown: Mutex<WorkspaceView>,
     watcher: Mutex<Option<FolderWatcher>>,
     notifier: Notifier,
@@ -113,6 +114,7 @@ impl Session {
             workspace,
             debugger,
             gate,
+            build_stop: Default::default(),
             shown: Mutex::new(view),
             watcher: Mutex::new(refresh_on_change(session.clone())),
             notifier,
@@ -132,10 +134,10 @@ impl Session {
     }
 
     /// Changes a graph, and tells the window what else that changed.
-    pub(super) fn edit(
+    pub(super) fn edit<T>(
         &self,
-        change: impl FnOnce(&mut Editor) -> Result<GraphView, Failure>,
-    ) -> Result<GraphView, Failure> {
+        change: impl FnOnce(&mut Editor) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let changed = change(&mut self.editor.lock());
         self.publish(|view| {
             let files = view.graphs.drain(..).map(|graph| graph.file).collect();
