@@ -12,7 +12,7 @@ test("a graph is drawn, configured, undone, saved and run", async ({ machine, st
 
   await studio.clickWire("start", "end");
   await studio.keys(Key.Delete);
-  await eventually(() => studio.attribute('[data-id="start>end"]', "data-id")).toBeFalsy();
+  await eventually(() => studio.wires()).toEqual([]);
 
   await studio.press("Add a node");
   await studio.pick("transform");
@@ -21,10 +21,8 @@ test("a graph is drawn, configured, undone, saved and run", async ({ machine, st
   await studio.fill("Name", "twice");
   await studio.press("Rename");
   await eventually(() => studio.nodeNames()).toContain("twice");
-  await studio.connect("start", "twice");
-  await eventually(() => studio.attribute('[data-id="start>twice"]', "data-id")).toBeTruthy();
   await studio.connect("twice", "end");
-  await eventually(() => studio.attribute('[data-id="twice>end"]', "data-id")).toBeTruthy();
+  await eventually(() => studio.wires()).toEqual(["start>twice", "twice>end"]);
 
   await studio.select("twice");
   await studio.keys(Key.Delete);
@@ -54,6 +52,7 @@ test("a graph is drawn, configured, undone, saved and run", async ({ machine, st
 
 test("a type mismatch is shown on its edge until the edge goes", async ({ studio }) => {
   await studio.connect("approve", "end");
+  await studio.typeInto("[aria-label=Condition]", `not output${Key.Enter}`);
   await eventually(() => studio.text('.wire-label[data-wire="error"]')).toContain("boolean");
 
   await studio.press("Problems");
@@ -74,7 +73,8 @@ test("a branch case, a type and a node's place are edited and saved", async ({
   await studio.press("New type");
   await studio.fill("Name", "Note");
   await studio.press("Add");
-  await eventually(() => studio.panel("Settings")).toContain("Note");
+  await eventually(() => studio.text("[aria-label='All types']")).toContain("Note");
+  await studio.press("Done");
 
   const before = JSON.parse(machine.read(REFUND));
   await studio.drag("ask_reason", 0, 40);
@@ -114,4 +114,31 @@ test("a change on disk reloads, but never over unsaved edits", async ({ machine,
   await eventually(() => studio.text("main")).toContain("line 1");
   machine.write(REFUND, good);
   await eventually(card).toContain("From the window");
+});
+
+test("keys pressed in a panel do not delete from the canvas", async ({ studio }) => {
+  const wires = await studio.wires();
+  await studio.select("approve");
+  await studio.click("[aria-label=Settings] .title");
+  await studio.keys(Key.Ctrl, "a");
+  await studio.keys(Key.Backspace);
+  await studio.fill("description", "Still here");
+  await studio.select("start");
+  await eventually(() => studio.text(studio.node("approve"))).toContain("Still here");
+  expect(await studio.wires()).toEqual(wires);
+});
+
+test("unsaved edits come back after the app is killed", async ({ machine, studio }) => {
+  await studio.select("validate");
+  await studio.fill("description", "Never saved");
+  await studio.select("start");
+  await eventually(() => studio.text(studio.node("validate"))).toContain("Never saved");
+  await eventually(() => machine.filesWith("Never saved")).not.toEqual([]);
+  await machine.killStudio();
+  expect(machine.read(REFUND)).not.toContain("Never saved");
+
+  const again = await machine.openStudio();
+  await eventually(() => again.text(again.node("validate"))).toContain("Never saved");
+  await again.press("Save them");
+  await eventually(() => machine.read(REFUND)).toContain("Never saved");
 });

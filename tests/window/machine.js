@@ -33,9 +33,9 @@ async function freePort() {
 }
 
 /** Ends a process and its children, whose shared output closes once the last of them is gone. */
-async function stop(child) {
+async function stop(child, signal = "SIGTERM") {
   if (!child?.pid || child.exitCode !== null || child.signalCode !== null) return;
-  process.kill(-child.pid, "SIGTERM");
+  process.kill(-child.pid, signal);
   child.stdout.resume();
   await once(child, "close");
 }
@@ -140,6 +140,12 @@ export class Machine {
     } finally {
       await stop(this.#driver);
     }
+  }
+
+  /** Ends the app with no chance to tidy up. */
+  async killStudio() {
+    this.#browser = undefined;
+    await stop(this.#driver, "SIGKILL");
   }
 
   async dispose() {

@@ -105,14 +105,84 @@ export class Studio {
     });
   }
 
-  /** WebDriver cannot aim at a line with no width, so this clicks the point halfway along it. */
-  async clickWire(from, to) {
+  /** The ids of the wires, such as `start>end`. */
+  wires() {
+    return this.browser.execute(() =>
+      [...document.querySelectorAll(".wire")].map(({ dataset }) => dataset.id).sort(),
+    );
+  }
+
+  /** WebDriver cannot aim at a line, so this finds a point a third of the way along it. */
+  async pointOn(from, to) {
+    const line = `.wire[data-id="${from}>${to}"] path`;
+    await this.browser.$(line).waitForExist();
     await this.#steady();
-    const middle = await this.browser.execute((wire) => {
-      const { x, y, width, height } = document.querySelector(wire).getBoundingClientRect();
-      return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
-    }, `[data-id="${from}>${to}"]`);
-    await this.browser.action("pointer").move(middle).down().up().perform();
+    return this.browser.execute((selector) => {
+      const path = document.querySelector(selector);
+      const { x, y } = path.getPointAtLength(path.getTotalLength() / 3);
+      const origin = path.ownerSVGElement.getBoundingClientRect();
+      const zoom = new DOMMatrix(path.closest(".react-flow__viewport").style.transform).a;
+      return { x: Math.round(origin.x + x * zoom), y: Math.round(origin.y + y * zoom) };
+    }, line);
+  }
+
+  async clickWire(from, to) {
+    const point = await this.pointOn(from, to);
+    await this.browser.action("pointer").move(point).down().up().perform();
+  }
+
+  /** The middle of something on the canvas, moved by some pixels. */
+  async pointAt(selector, dx = 0, dy = 0) {
+    await this.browser.$(selector).waitForExist();
+    await this.#steady();
+    const { x, y, width, height } = await this.browser.execute(
+      (one) => document.querySelector(one).getBoundingClientRect().toJSON(),
+      selector,
+    );
+    return { x: Math.round(x + width / 2 + dx), y: Math.round(y + height / 2 + dy) };
+  }
+
+  /** Drags between two points. A key may be held as the button is let go. */
+  async dragBetween({ x, y }, to, held) {
+    const pointer = this.browser
+      .action("pointer")
+      .move({ x, y })
+      .down()
+      .move({ x: x + 5, y: y + 5 })
+      .move({ x: to.x, y: to.y })
+      .up();
+    // The two devices take their steps together, so the key goes down with the last move.
+    const keyboard =
+      held && this.browser.action("key").pause(0).pause(0).pause(0).down(held).pause(0).up(held);
+    await this.browser.actions(keyboard ? [pointer, keyboard] : [pointer]);
+  }
+
+  /** The dot on a card's lower edge, which shows while the pointer is over the card. */
+  async port(name) {
+    const { x, y } = await this.pointAt(`${this.node(name)} .card`);
+    await this.browser.action("pointer").move({ x, y }).perform(true);
+    const port = `${this.node(name)} .port[data-side=bottom]`;
+    await this.browser.$(port).waitForDisplayed();
+    return this.pointAt(port, 0, -2);
+  }
+
+  /** Runs a command by its name in the palette. */
+  async command(name) {
+    await this.keys(Key.Ctrl, "k");
+    await this.pick(name);
+  }
+
+  /** Waits for the focus to reach a field, and types into it. */
+  async typeInto(selector, text) {
+    await this.browser.$(`${selector}:focus`).waitForExist();
+    await this.type(text);
+  }
+
+  /** Searches the open list and takes its first match, by keyboard. */
+  async search(name) {
+    await this.typeInto("[cmdk-input]", name);
+    await this.browser.$(`[cmdk-item][data-value="${name}"][data-selected=true]`).waitForExist();
+    await this.keys(Key.Enter);
   }
 
   nodeNames() {
@@ -141,35 +211,14 @@ export class Studio {
     return this.text(`.cm-content[aria-label="${label}"]`);
   }
 
-  /** React Flow starts a drag on the first move and follows it from the second. */
-  async drag(name, x, y) {
-    await this.#steady();
-    const origin = await this.browser.$(this.node(name)).getElement();
-    await this.browser
-      .action("pointer")
-      .move({ origin })
-      .down()
-      .move({ origin: "pointer", x: 0, y: 5 })
-      .move({ origin: "pointer", x, y })
-      .up()
-      .perform();
+  async drag(name, dx, dy) {
+    const from = await this.pointAt(this.node(name));
+    await this.dragBetween(from, { x: from.x + dx + 5, y: from.y + dy + 5 });
   }
 
-  /** Draws a wire from one card's lower edge onto another card, where a key may be held. */
+  /** Draws a wire from one card's lower edge onto another card. */
   async connect(from, to, held) {
-    await this.#steady();
-    const handle = await this.browser.$(`${this.node(from)} [data-handleid=bottom]`).getElement();
-    const target = await this.browser.$(this.node(to)).getElement();
-    const pointer = this.browser
-      .action("pointer")
-      .move({ origin: handle })
-      .down()
-      .move({ origin: handle, x: 12, y: 12 })
-      .move({ origin: target })
-      .up();
-    // The two devices take their steps together, so the key goes down with the last move.
-    const keyboard =
-      held && this.browser.action("key").pause(0).pause(0).pause(0).down(held).pause(0).up(held);
-    await this.browser.actions(keyboard ? [pointer, keyboard] : [pointer]);
+    const target = await this.pointAt(`${this.node(to)} .card`);
+    await this.dragBetween(await this.port(from), target, held);
   }
 }

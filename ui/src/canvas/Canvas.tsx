@@ -1,145 +1,143 @@
-import {
-  Background,
-  ConnectionMode,
-  type EdgeChange,
-  type NodeChange,
-  type OnConnectEnd,
-  ReactFlow,
-  useReactFlow,
-} from "@xyflow/react";
-import { useMemo, useState } from "react";
-import type { Outline, Position, Problem } from "../bindings";
+import { Background, type NodeChange, ReactFlow, useKeyPress, useReactFlow } from "@xyflow/react";
+import { type MouseEvent, type PointerEvent, useMemo } from "react";
+import type { Outline, Problem } from "../bindings";
+import { showCanvasMenu } from "../commands/CanvasMenu";
 import { useFocus } from "../shell/focus";
 import { enter, select } from "../shell/navigation";
-import { chooseNode, editDrawing } from "./editing";
-import { type CanvasNode, elementsOf } from "./elements";
-import { CARD, moveTo } from "./layout";
+import { CanvasTools } from "./CanvasTools";
+import { meet } from "./geometry";
+import { Minimap } from "./Minimap";
 import { NodeCard, Terminal } from "./NodeCard";
+import { NoteCard } from "./NoteCard";
+import { Overview } from "./Overview";
 import { RunOverlay } from "./overlay";
-import { FIT, useFraming } from "./useFraming";
-import { type WireEdge, WireLine } from "./WireLine";
+import { type CanvasNode, sceneOf } from "./scene";
+import { selectedIds, selectIds } from "./selection";
+import { useCardDrag } from "./useCardDrag";
+import { MIN_ZOOM, useCamera, useFraming } from "./useFraming";
+import { WireLayer } from "./WireLayer";
+import { dragWire } from "./wireDrag";
+import "./cards.css";
+import "./wires.css";
 
-const NODE_TYPES = { card: NodeCard, terminal: Terminal };
-const EDGE_TYPES = { wire: WireLine };
-/** Below this, small print cannot be read and is not drawn. */
-const READABLE_ZOOM = 0.35;
+const NODE_TYPES = { card: NodeCard, terminal: Terminal, note: NoteCard };
 const GRID: [number, number] = [2, 2];
-const NOT_DRAGGING = new Map<string, Position>();
-
-function selectionAfter(
-  before: string[],
-  changes: (NodeChange | EdgeChange)[],
-): string[] | undefined {
-  const selections = changes.filter((change) => change.type === "select");
-  if (selections.length === 0) return undefined;
-  const after = new Set(before);
-  for (const { id, selected } of selections) {
-    if (selected) after.add(id);
-    else after.delete(id);
-  }
-  return [...after];
-}
+const ADDS_TO_SELECTION = ["Control", "Meta", "Shift"];
+/** A graph this small is drawn whole, in view or not. */
+const ALWAYS_DRAWN = 100;
+/** More cards than this in view are drawn as plain shapes. */
+const MOST_CARDS = 300;
 
 type Props = { outline: Outline; problems: Problem[]; editable: boolean };
 
+/** React Flow pans, zooms, selects and drags cards. Wires are drawn from the cards' known boxes. */
 export function Canvas({ outline, problems, editable }: Props) {
   const flow = useReactFlow();
+  const camera = useCamera();
   const selectedNodes = useFocus((state) => state.nodes);
-  const selectedWires = useFocus((state) => state.wires);
-  const [dragged, setDragged] = useState(NOT_DRAGGING);
-  const [far, setFar] = useState(false);
-  const elements = useMemo(() => elementsOf(outline, problems), [outline, problems]);
-  const framing = useFraming(elements.nodes);
+  const selectedNotes = useFocus((state) => state.notes);
+  const panning = useKeyPress("Space", {
+    actInsideInputWithModifier: false,
+    preventDefault: false,
+  });
+  const scene = useMemo(() => sceneOf(outline, problems), [outline, problems]);
+  const { ref, drawn, far, follow } = useFraming(outline);
+  const drag = useCardDrag(outline, scene);
+
+  const area = scene.nodes.length > ALWAYS_DRAWN ? drawn : "everywhere";
+  const shown = useMemo(() => {
+    if (area === "everywhere") return scene;
+    const inArea = ({ box }: Pick<CanvasNode, "box">) => area !== undefined && meet(box, area);
+    return { nodes: scene.nodes.filter(inArea), wires: scene.wires.filter(inArea) };
+  }, [scene, area]);
+  const crowded = far && shown.nodes.length > MOST_CARDS;
 
   const nodes = useMemo(() => {
-    const selected = new Set(selectedNodes);
-    return elements.nodes.map((node) => {
-      const position = dragged.get(node.id);
-      if (!position && !selected.has(node.id)) return node;
-      return { ...node, selected: selected.has(node.id), position: position ?? node.position };
+    const selected = new Set(selectedIds({ nodes: selectedNodes, notes: selectedNotes }));
+    const visible = new Set(crowded ? [] : shown.nodes);
+    return scene.nodes.flatMap((node): CanvasNode[] => {
+      const position = drag.places.get(node.id);
+      if (!position && !selected.has(node.id)) return visible.has(node) ? [node] : [];
+      // What is selected stays known to React Flow, which drags and deselects it with the rest.
+      const hidden = !visible.has(node) && !(position && drag.places.size === 1);
+      return [{ ...node, hidden, selected: true, position: position ?? node.position }];
     });
-  }, [elements, selectedNodes, dragged]);
-
-  const edges = useMemo(() => {
-    const selected = new Set(selectedWires);
-    return elements.edges.map((edge) =>
-      selected.has(edge.id) ? { ...edge, selected: true } : edge,
-    );
-  }, [elements, selectedWires]);
+  }, [scene, shown, crowded, selectedNodes, selectedNotes, drag.places]);
 
   function changeNodes(changes: NodeChange<CanvasNode>[]) {
-    const focused = useFocus.getState();
-    const selection = selectionAfter(focused.nodes, changes);
-    if (selection) select(selection, focused.wires);
-    const moves = changes.flatMap((change) =>
-      change.type === "position" && change.position ? [[change.id, change.position] as const] : [],
-    );
-    if (moves.length > 0) setDragged(new Map(moves));
-  }
-
-  function changeEdges(changes: EdgeChange<WireEdge>[]) {
-    const focused = useFocus.getState();
-    const selection = selectionAfter(focused.wires, changes);
-    if (selection) select(focused.nodes, selection);
-  }
-
-  async function drop(moved: CanvasNode[]) {
-    const moves = moved.map(({ id, position }) => moveTo(id, position));
-    await editDrawing(outline, ...moves).finally(() => setDragged(NOT_DRAGGING));
-  }
-
-  /** A wire may be let go anywhere on a card, or on empty canvas to add a node there. */
-  const finishWire: OnConnectEnd = (event, { fromNode, toNode, isValid }) => {
-    if (!fromNode || !("clientX" in event)) return;
-    const under = document.elementFromPoint(event.clientX, event.clientY);
-    const card = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
-    const to = isValid ? toNode?.id : card === fromNode.id ? undefined : card;
-    const type = event.shiftKey ? "connect_error" : "connect";
-    if (to) editDrawing(outline, { type, from: fromNode.id, to });
-    else if (under?.matches(".react-flow__pane")) {
-      const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-      chooseNode(outline, { x: x - CARD.width / 2, y: y - CARD.height / 2 }, fromNode.id, type);
+    drag.follow(changes);
+    const selections = changes.filter((change) => change.type === "select");
+    if (selections.length === 0) return;
+    const after = new Set(selectedIds(useFocus.getState()));
+    for (const { id, selected } of selections) {
+      if (selected) after.add(id);
+      else after.delete(id);
     }
-  };
+    selectIds([...after]);
+  }
+
+  function press(event: PointerEvent<HTMLDivElement>) {
+    const { target, currentTarget } = event;
+    if (!(target instanceof Element) || target.closest("textarea, .cm-editor")) return;
+    // Taking the focus first commits a field being typed in, before the selection changes.
+    currentTarget.focus();
+    const node = target.closest<HTMLElement>("[data-port]")?.dataset.port;
+    if (node && event.button === 0) dragWire(flow, event, { node, side: "output" });
+  }
+
+  const pointOf = ({ clientX, clientY }: MouseEvent) =>
+    flow.screenToFlowPosition({ x: clientX, y: clientY });
+
+  function openMenu(event: MouseEvent) {
+    if (!(event.target instanceof Element) || event.target.closest("textarea, .cm-editor")) return;
+    event.preventDefault();
+    const id = event.target.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    const wire = event.target.closest<HTMLElement>("[data-of-wire]")?.dataset.ofWire;
+    if (wire) select([], [wire]);
+    else if (id && !selectedIds(useFocus.getState()).includes(id)) selectIds([id]);
+    else if (!id) select([]);
+    showCanvasMenu({ x: event.clientX, y: event.clientY }, pointOf(event));
+  }
 
   return (
-    <ReactFlow<CanvasNode, WireEdge>
-      {...framing}
+    <ReactFlow<CanvasNode>
+      ref={ref}
       aria-label={`The graph ${outline.name}`}
+      data-far={far}
+      data-editable={editable && !panning}
+      data-framed={drawn !== undefined}
       nodes={nodes}
-      edges={edges}
       nodeTypes={NODE_TYPES}
-      edgeTypes={EDGE_TYPES}
       onNodesChange={(changes) => changeNodes(changes.toArray())}
-      onEdgesChange={(changes) => changeEdges(changes.toArray())}
-      onNodeDragStop={(_event, _node, moved) => drop(moved)}
+      onNodeDragStop={(_event, _node, moved) => drag.drop(moved)}
       onNodeDoubleClick={(_event, node) => node.type === "card" && enter(node.data.node)}
-      // Taking the focus first commits a field being typed in, before the selection changes.
-      onPointerDownCapture={({ currentTarget }) => currentTarget.focus()}
-      onConnectEnd={finishWire}
-      nodesDraggable={editable}
-      nodesConnectable={editable}
-      connectionMode={ConnectionMode.Loose}
-      connectOnClick={false}
-      elevateEdgesOnSelect={false}
+      onPaneClick={(event) => (crowded ? camera.lookAt(pointOf(event)) : select([]))}
+      onPointerDownCapture={press}
+      onContextMenu={openMenu}
+      onViewportChange={follow}
+      nodesDraggable={editable && !panning}
+      multiSelectionKeyCode={ADDS_TO_SELECTION}
+      elevateNodesOnSelect={false}
       nodeDragThreshold={3}
       snapToGrid
       snapGrid={GRID}
-      data-far={far}
-      onViewportChange={({ zoom }) => setFar(zoom < READABLE_ZOOM)}
-      fitView
-      fitViewOptions={FIT}
-      minZoom={0.1}
+      minZoom={MIN_ZOOM}
       zoomOnDoubleClick={false}
       // The window's commands handle Delete and the arrow keys, as edits that Rust can undo.
       deleteKeyCode={null}
       disableKeyboardA11y
-      edgesFocusable={false}
       nodesFocusable={false}
       tabIndex={0}
       proOptions={{ hideAttribution: true }}
     >
       {!far && <Background gap={20} />}
+      {crowded ? (
+        <Overview scene={scene} />
+      ) : (
+        <WireLayer {...{ outline, editable }} wires={shown.wires} drag={drag} />
+      )}
+      <CanvasTools blank={editable && outline.nodes.length === 0} />
+      <Minimap outline={outline} scene={scene} />
       <RunOverlay />
     </ReactFlow>
   );

@@ -1,14 +1,16 @@
-import { FileWarning, FolderOpen, Plus, Workflow } from "lucide-react";
+import { FolderOpen, Plus, Workflow } from "lucide-react";
+import { AgentBar } from "../agents/AgentBar";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { Empty } from "../controls/Empty";
 import { ItemBar } from "../debugger/ItemBar";
-import { resolveConflict, useCurrentGraph } from "../editor/store";
-import { useDrawing } from "../editor/useDrawing";
+import { GraphNotices, Unreadable } from "../editor/GraphNotices";
+import { useCurrentGraph } from "../editor/store";
+import { useDrawing, useFileDrawing } from "../editor/useDrawing";
 import { closeRun } from "../run/store";
 import { currentFile, currentPath, useFocus } from "../shell/focus";
 import { chooseFolder } from "../workspace/actions";
-import { askForNewGraph } from "../workspace/GraphList";
+import { askForNewGraph } from "../workspace/graphs";
 import { useWorkspace } from "../workspace/store";
 import { Canvas } from "./Canvas";
 
@@ -16,23 +18,12 @@ import { Canvas } from "./Canvas";
 export function Stage() {
   const view = useCurrentGraph();
   const { outline, problems, editable } = useDrawing();
+  const isCurrent = useFileDrawing().editable;
   const place = useFocus((state) => `${currentFile(state)} ${currentPath(state)}`);
   return (
     <main className="stage">
-      {view?.conflict && (
-        <Callout
-          tone="warning"
-          actions={
-            <>
-              <Button onClick={() => resolveConflict("disk")}>Load from disk</Button>
-              <Button onClick={() => resolveConflict("mine")}>Keep mine</Button>
-            </>
-          }
-        >
-          {view.file} changed on disk while you had unsaved edits.
-        </Callout>
-      )}
-      {outline && !editable && (
+      {view && <GraphNotices view={view} />}
+      {outline && !isCurrent && (
         <Callout
           tone="note"
           actions={view && <Button onClick={closeRun}>Edit the current one</Button>}
@@ -41,19 +32,12 @@ export function Stage() {
         </Callout>
       )}
       <ItemBar />
+      <AgentBar />
       <div className="scroll">
         {outline ? (
           <Canvas key={place} {...{ outline, problems, editable }} />
         ) : view ? (
-          <Empty icon={FileWarning}>
-            <p>{view.file} cannot be read, and is left untouched. It reloads once it is fixed.</p>
-            {problems.map(({ line, message }) => (
-              <p key={message} className="mono prose">
-                {line && `line ${line}: `}
-                {message}
-              </p>
-            ))}
-          </Empty>
+          <Unreadable view={view} />
         ) : (
           <NoGraph />
         )}

@@ -1,5 +1,6 @@
 // Square-cornered wires that leave and enter a card on whichever side suits, and go around others.
 import type { XYPosition as Point, Rect } from "@xyflow/react";
+import { around, bottom, corners, Grid, meet, right } from "./geometry";
 
 export type Link = { id: string; source: string; target: string; labelled: boolean };
 export type Route = Point[];
@@ -7,6 +8,8 @@ export type Route = Point[];
 const STUB = 16;
 const CLEARANCE = 8;
 const CORNER = 9;
+/** A wire across more cards or tracks than this heeds only some, so big graphs open quickly. */
+const MOST_HEEDED = 60;
 const COST = { bend: 36, sharedTrunk: 90, crossing: 250, overlap: 600, throughCard: 5000 };
 
 const SIDES: Point[] = [
@@ -17,22 +20,8 @@ const SIDES: Point[] = [
 ];
 
 const distance = (a: Point, b: Point) => Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
-const right = (rect: Rect) => rect.x + rect.width;
-const bottom = (rect: Rect) => rect.y + rect.height;
 
-function around(points: Point[], margin: number): Rect {
-  const xs = points.map(({ x }) => x);
-  const ys = points.map(({ y }) => y);
-  const x = Math.min(...xs) - margin;
-  const y = Math.min(...ys) - margin;
-  return { x, y, width: Math.max(...xs) + margin - x, height: Math.max(...ys) + margin - y };
-}
-
-const corners = (rect: Rect) => [rect, { x: right(rect), y: bottom(rect) }];
-const meet = (a: Rect, b: Rect) =>
-  a.x < right(b) && b.x < right(a) && a.y < bottom(b) && b.y < bottom(a);
-
-function segments(route: Route): [Point, Point][] {
+export function segments(route: Route): [Point, Point][] {
   return route.slice(1).map((to, index) => [route[index] as Point, to]);
 }
 
@@ -70,8 +59,6 @@ function straight(from: Rect, to: Rect): Route | undefined {
 }
 
 function* candidates(from: Rect, to: Rect, cards: Rect[]): Generator<Route> {
-  const direct = straight(from, to);
-  if (direct) yield direct;
   const outside = around(cards.flatMap(corners), STUB);
   for (const exit of SIDES) {
     for (const entry of SIDES) {
@@ -102,12 +89,14 @@ export function route(
   const obstacles = cards.map((card) =>
     card === from || card === to ? card : around(corners(card), CLEARANCE),
   );
+  const direct = straight(from, to);
   let best = { cost: Number.POSITIVE_INFINITY, route: [] as Route };
-  for (const candidate of candidates(from, to, cards)) {
+  function consider(candidate: Route) {
     const parts = segments(candidate);
     let cost = parts.reduce((sum, [a, b]) => sum + distance(a, b) + COST.bend, 0);
-    if (cost >= best.cost) continue;
+    const plain = cost;
     for (const part of parts) {
+      if (cost >= best.cost) return false;
       const area = around(part, 0);
       const flat = area.height === 0;
       for (const card of obstacles) if (meet(area, card)) cost += COST.throughCard;
@@ -119,13 +108,18 @@ export function route(
       }
     }
     if (cost < best.cost) best = { cost, route: candidate };
+    return cost === plain;
   }
+  // Nothing beats a straight wire that meets nothing, and most wires are such.
+  if (direct && consider(direct)) return direct;
+  for (const candidate of candidates(from, to, cards)) consider(candidate);
   return best.route;
 }
 
 /** Routes every link. Short ones choose first, so neighbours get the straight wires. */
 export function routeAll(cards: Map<string, Rect>, links: Link[]): Map<string, Route> {
-  const everyCard = [...cards.values()];
+  const everyCard = new Grid<Rect>();
+  for (const card of cards.values()) everyCard.add(card, card);
   const placed = links.flatMap((link) => {
     const [from, to] = [cards.get(link.source), cards.get(link.target)];
     return from && to ? [{ link, from, to }] : [];
@@ -133,17 +127,21 @@ export function routeAll(cards: Map<string, Rect>, links: Link[]): Map<string, R
   placed.sort((a, b) => distance(a.from, a.to) - distance(b.from, b.to));
 
   const routes = new Map<string, Route>();
-  const drawn: { link: Link; line: Rect; lane: Rect }[] = [];
+  const drawn = new Grid<{ link: Link; line: Rect; lane: Rect }>();
   for (const { link, from, to } of placed) {
     const region = around([...corners(from), ...corners(to)], 2 * STUB);
     const tracks = drawn
-      .filter(({ lane }) => meet(lane, region))
+      .within(region)
+      .slice(-MOST_HEEDED)
       .map((track) => ({ ...track, cost: sharingCost(link, track.link) }));
-    const nearby = everyCard.filter((card) => meet(card, region));
-    const found = route(from, to, nearby, tracks);
+    const nearby = everyCard.within(region);
+    const fromEnds = (card: Rect) => Math.min(distance(card, from), distance(card, to));
+    if (nearby.length > MOST_HEEDED) nearby.sort((a, b) => fromEnds(a) - fromEnds(b));
+    const found = route(from, to, nearby.slice(0, MOST_HEEDED), tracks);
     routes.set(link.id, found);
     for (const part of segments(found)) {
-      drawn.push({ link, line: around(part, 0), lane: around(part, 3) });
+      const lane = around(part, 3);
+      drawn.add(lane, { link, line: around(part, 0), lane });
     }
   }
   return routes;

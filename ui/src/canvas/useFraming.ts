@@ -1,45 +1,110 @@
-import { type FitViewOptions, type OnMove, useReactFlow } from "@xyflow/react";
-import { useEffect, useEffectEvent, useRef } from "react";
+// Which part of the graph is in view.
+import {
+  getViewportForBounds,
+  type Rect,
+  useReactFlow,
+  useReactFlowStoreApi,
+  type Viewport,
+} from "@xyflow/react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Outline } from "../bindings";
 import { useFocus } from "../shell/focus";
-import type { CanvasNode } from "./elements";
+import { around, corners, holds, middle } from "./geometry";
+import { boundsOf, boxesOf } from "./layout";
 
-export const FIT = {
-  maxZoom: 1.1,
-  padding: { top: "16px", x: "16px", bottom: "32px" },
-} satisfies FitViewOptions;
+export const MIN_ZOOM = 0.02;
+/** Below this, small print cannot be read and is not drawn. */
+const READABLE_ZOOM = 0.35;
+const WORKING_ZOOM = 0.8;
+const PADDING = { top: "20px", x: "24px", bottom: "32px" } as const;
 
-/** Keeps the graph fitted until the user pans or zooms, and the selected node in view. */
-export function useFraming(nodes: CanvasNode[]) {
+export function areaInView({ x, y, zoom }: Viewport, size: { width: number; height: number }) {
+  return { x: -x / zoom, y: -y / zoom, width: size.width / zoom, height: size.height / zoom };
+}
+
+export function useCamera() {
   const flow = useReactFlow();
+  const { viewportStore } = useReactFlowStoreApi();
+  function fitting(bounds: Rect) {
+    const { width, height } = viewportStore.getState();
+    return getViewportForBounds(bounds, width, height, MIN_ZOOM, 1.1, PADDING);
+  }
+  return {
+    fitting,
+    fit: (outline: Outline) => flow.setViewport(fitting(boundsOf(outline))),
+    inView: (viewport = flow.getViewport()) => areaInView(viewport, viewportStore.getState()),
+    /** Centres a point, near enough to read. */
+    lookAt({ x, y }: { x: number; y: number }) {
+      const zoom = flow.getZoom();
+      flow.setCenter(x, y, { zoom: zoom < READABLE_ZOOM ? WORKING_ZOOM : zoom });
+    },
+  };
+}
+
+/**
+ * Keeps the graph fitted until the user pans or zooms, and the selected node in view.
+ * `drawn` is the view with a margin: it changes seldom, and nothing outside it needs drawing.
+ */
+export function useFraming(outline: Outline) {
+  const flow = useReactFlow();
+  const camera = useCamera();
   const ref = useRef<HTMLDivElement>(null);
-  const steered = useRef(false);
-  const selected = useFocus(({ nodes: names }) => (names.length === 1 ? names[0] : undefined));
+  const fitted = useRef<Viewport>(null);
+  const [drawn, setDrawn] = useState<Rect>();
+  const [far, setFar] = useState(false);
+  const selected = useFocus(({ nodes }) => (nodes.length === 1 ? nodes[0] : undefined));
+  const spotlight = useFocus((state) => state.spotlight);
+
+  function follow(viewport: Viewport) {
+    const view = camera.inView(viewport);
+    setFar(viewport.zoom < READABLE_ZOOM);
+    const wanted = around(corners(view), view.width / 5);
+    setDrawn((now) => (now && holds(now, view) && now.width < 1.5 * wanted.width ? now : wanted));
+  }
+
+  /** Fits the graph if the view is still as the last fit left it, and says whether it did. */
+  const refit = useEffectEvent(() => {
+    const [now, before] = [flow.getViewport(), fitted.current];
+    const steered = before && (now.x !== before.x || now.y !== before.y);
+    let next = camera.fitting(boundsOf(outline));
+    const fits = next.zoom >= READABLE_ZOOM;
+    if (steered || (before && !fits)) {
+      follow(now);
+      return false;
+    }
+    if (!fits) {
+      const { x = 0, y = 0 } = boxesOf(outline).get("start") ?? {};
+      next = { x: 80 - x * WORKING_ZOOM, y: 40 - y * WORKING_ZOOM, zoom: WORKING_ZOOM };
+    }
+    fitted.current = next;
+    flow.setViewport(next);
+    follow(next);
+    return fits;
+  });
 
   useEffect(() => {
-    const observer = new ResizeObserver(() => {
-      if (!steered.current) requestAnimationFrame(() => flow.fitView(FIT));
-    });
+    refit();
+    const observer = new ResizeObserver(() => refit());
     if (ref.current) observer.observe(ref.current);
     return () => observer.disconnect();
-  }, [flow]);
+  }, []);
 
   const bringIntoView = useEffectEvent((name: string) => {
-    const node = nodes.find(({ id }) => id === name);
-    const frame = ref.current?.getBoundingClientRect();
-    if (!node || !frame) return;
-    const x = node.position.x + (node.width ?? 0) / 2;
-    const y = node.position.y + (node.height ?? 0) / 2;
-    const at = flow.flowToScreenPosition({ x, y });
-    if (at.x > frame.left && at.x < frame.right && at.y > frame.top && at.y < frame.bottom) return;
-    if (steered.current) flow.setCenter(x, y, { zoom: flow.getZoom() });
-    else flow.fitView(FIT);
+    const box = boxesOf(outline).get(name);
+    if (box && !holds(camera.inView(), box) && !refit()) camera.lookAt(middle(box));
   });
   useEffect(() => {
     if (selected) bringIntoView(selected);
   }, [selected]);
+  useEffect(() => {
+    if (spotlight) bringIntoView(spotlight);
+  }, [spotlight]);
 
-  const onMove: OnMove = (event) => {
-    if (event) steered.current = true;
-  };
-  return { ref, onMove };
+  // A node that is added may push others out of view.
+  const grew = useEffectEvent((_count: number) => {
+    if (!holds(camera.inView(), boundsOf(outline))) refit();
+  });
+  useEffect(() => grew(outline.nodes.length), [outline.nodes.length]);
+
+  return { ref, drawn, far, follow };
 }

@@ -3,11 +3,11 @@ import type { Commands } from "./useCommands";
 
 /** The toolbar's buttons for editing. */
 export function DesignTools({ commands }: { commands: Commands }) {
-  const { addNode, undo, redo, palette, exportCrate } = commands;
+  const { addNode, types, undo, redo, palette, exportCrate } = commands;
   return (
     <div className="tools" role="toolbar" aria-label="Design">
       <CommandButton command={addNode} look="quiet" />
-      {[undo, redo, palette].map((command) => (
+      {[types, undo, redo, palette].map((command) => (
         <CommandButton key={command.name} command={command} />
       ))}
       <hr />

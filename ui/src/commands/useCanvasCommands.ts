@@ -1,92 +1,108 @@
 import { useReactFlow } from "@xyflow/react";
 import {
   BoxSelect,
-  Cable,
-  CopyPlus,
-  CornerDownRight,
-  LogIn,
+  ClipboardPaste,
   LogOut,
+  MoveRight,
   Network,
-  Pencil,
   Plus,
   Redo2,
   Save,
   Scan,
   Search,
-  Trash2,
+  Shapes,
+  StickyNote,
   Undo2,
+  ZoomIn,
+  ZoomOut,
 } from "lucide-react";
-import {
-  askToConnect,
-  askToRename,
-  chooseNode,
-  deleteSelection,
-  duplicateNode,
-  pickNode,
-} from "../canvas/editing";
-import { boxesOf, tidy } from "../canvas/layout";
-import { FIT } from "../canvas/useFraming";
+import type { Outline, Position } from "../bindings";
+import { addAfter, addNode, addNote, insertOn } from "../canvas/adding";
+import { lastCopied, paste } from "../canvas/clipboard";
+import { findInGraph, pickWire } from "../canvas/find";
+import { middle } from "../canvas/geometry";
+import { boxesOf, CARD, tidy } from "../canvas/layout";
+import { selectionIn } from "../canvas/selection";
+import { useCamera } from "../canvas/useFraming";
 import { edit, redo, save, undo, useCurrentGraph } from "../editor/store";
 import { useDrawing } from "../editor/useDrawing";
 import { useFocus } from "../shell/focus";
-import { enter, goTo, select } from "../shell/navigation";
+import { goTo, select } from "../shell/navigation";
+import { showTypes } from "../types/TypesPage";
 import type { Command } from "./command";
 
-export function useCanvasCommands() {
+/** Where something new goes when no place was pointed at. */
+export function useMiddleOfView() {
+  const camera = useCamera();
+  return (): Position => {
+    const { x, y } = middle(camera.inView());
+    return { x: x - CARD.width / 2, y: y - CARD.height / 2 };
+  };
+}
+
+/** The commands on the graph as a whole. What they add goes `at` a point, if one is given. */
+export function useCanvasCommands(at?: Position) {
   const flow = useReactFlow();
+  const camera = useCamera();
+  const middleOfView = useMiddleOfView();
   const view = useCurrentGraph();
   const { outline, editable } = useDrawing();
-  const { nodes, wires, trail } = useFocus();
+  const trail = useFocus((state) => state.trail);
   const draft = editable ? outline : null;
-  const from = nodes.length === 1 ? nodes[0] : undefined;
-  const node = outline?.nodes.find(({ name }) => name === from);
+  const place = () => at ?? middleOfView();
+  const copied = lastCopied;
 
-  function addNode() {
-    if (!draft) return;
-    const topLeft = flow.getViewport();
-    const inView = { x: (40 - topLeft.x) / topLeft.zoom, y: (120 - topLeft.y) / topLeft.zoom };
-    chooseNode(draft, boxesOf(draft).get(from ?? "") ?? inView);
+  function selectedNode() {
+    const { nodes } = useFocus.getState();
+    return nodes.length === 1 && boxesOf(outline as Outline).has(nodes[0] ?? "")
+      ? nodes[0]
+      : undefined;
+  }
+
+  /** On the selected wire, after the selected node, or else on its own. */
+  function add(to: Outline) {
+    const [wire] = selectionIn(to).wires;
+    const from = selectedNode() ?? (to.nodes.length === 0 && !at ? "start" : undefined);
+    if (wire) return insertOn(to, wire);
+    return from && from !== "end" ? addAfter(to, from) : addNode(to, place());
+  }
+
+  async function arrange(graph: Outline) {
+    const arranged = (await edit(...tidy(graph))).outline;
+    if (arranged) camera.fit(arranged);
+  }
+
+  function selectAll(graph: Outline) {
+    const notes = graph.notes.map(({ id }) => id);
+    select([...boxesOf(graph).keys()], [], notes);
   }
 
   return {
-    addNode: { name: "Add a node", icon: Plus, keys: ["n"], run: draft && addNode },
-    connect: {
-      name: "Connect to a node",
-      icon: Cable,
-      keys: ["c"],
-      run: draft && !!from && (() => askToConnect(draft, from, "connect")),
+    addNode: { name: "Add a node", icon: Plus, keys: ["n"], run: draft && (() => add(draft)) },
+    addNote: {
+      name: "Add a note",
+      icon: StickyNote,
+      keys: ["Shift+n"],
+      run: draft && (() => addNote(draft, place())),
     },
-    connectError: {
-      name: "Add an error edge",
-      icon: CornerDownRight,
-      keys: ["e"],
-      run: draft && node && (() => askToConnect(draft, node.name, "connect_error")),
+    paste: {
+      name: "Paste",
+      icon: ClipboardPaste,
+      run: draft && !!copied && (() => paste(draft, copied, place())),
     },
-    rename: {
-      name: "Rename the node",
-      icon: Pencil,
-      keys: ["F2"],
-      run: draft && node && (() => askToRename(node.name)),
-    },
-    duplicate: {
-      name: "Duplicate the node",
-      icon: CopyPlus,
-      keys: ["$mod+d"],
-      run: draft && node && (() => duplicateNode(draft, node)),
-    },
-    remove: {
-      name: "Delete the selection",
-      icon: Trash2,
-      keys: ["Delete", "Backspace"],
-      onCanvas: true,
-      run: draft && nodes.length + wires.length > 0 && (() => deleteSelection(draft)),
-    },
+    types: { name: "Types", icon: Shapes, keys: ["t"], run: draft && (() => showTypes()) },
     selectAll: {
       name: "Select all",
       icon: BoxSelect,
       keys: ["$mod+a"],
       onCanvas: true,
-      run: outline && (() => select([...boxesOf(outline).keys()])),
+      run: outline && (() => selectAll(outline)),
+    },
+    selectWire: {
+      name: "Select a wire",
+      icon: MoveRight,
+      keys: ["w"],
+      run: outline && (() => pickWire(outline, selectedNode())),
     },
     undo: { name: "Undo", icon: Undo2, keys: ["$mod+z"], run: view?.can_undo && undo },
     redo: {
@@ -103,27 +119,34 @@ export function useCanvasCommands() {
       run: view?.outline && save,
     },
     find: {
-      name: "Find a node",
+      name: "Find in this graph",
       icon: Search,
       keys: ["$mod+f"],
-      run: outline && (() => pickNode("Find a node", outline, (name) => select([name]))),
+      run: outline && (() => findInGraph(outline)),
     },
     fit: {
       name: "Fit to view",
       icon: Scan,
       keys: ["f"],
-      run: outline && (() => flow.fitView(FIT)),
+      run: outline && (() => camera.fit(outline)),
+    },
+    zoomIn: {
+      name: "Zoom in",
+      icon: ZoomIn,
+      keys: ["=", "Shift++"],
+      run: outline && (() => flow.zoomIn()),
+    },
+    zoomOut: {
+      name: "Zoom out",
+      icon: ZoomOut,
+      keys: ["-"],
+      run: outline && (() => flow.zoomOut()),
     },
     tidy: {
       name: "Arrange automatically",
       icon: Network,
-      run: draft && (() => edit(...tidy(draft))),
-    },
-    enter: {
-      name: "Enter the subgraph",
-      icon: LogIn,
-      keys: ["Alt+ArrowDown"],
-      run: node && node.graphs.length > 0 && (() => enter(node)),
+      keys: ["Shift+a"],
+      run: draft && (() => arrange(draft)),
     },
     leave: {
       name: "Leave the subgraph",

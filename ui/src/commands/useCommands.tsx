@@ -2,14 +2,16 @@ import { CommandIcon, FilePlus2, FolderOpen, Package, Plug, Workflow } from "luc
 import { showConnections } from "../connections/ConnectionsPage";
 import { showDialog } from "../controls/dialog";
 import { showPicker } from "../controls/picker";
-import { useGraph } from "../editor/store";
+import { useCurrentGraph, useGraph } from "../editor/store";
 import { ExportDialog } from "../export/ExportDialog";
 import { rootFile, useFocus } from "../shell/focus";
 import { chooseFolder } from "../workspace/actions";
-import { askForNewGraph, pickGraph } from "../workspace/GraphList";
+import { askForNewGraph, graphCommands, pickGraph } from "../workspace/graphs";
 import { type Command, keysOf } from "./command";
 import { useCanvasCommands } from "./useCanvasCommands";
 import { useRunCommands } from "./useRunCommands";
+import { useSelectionCommands } from "./useSelectionCommands";
+import { useWireCommands } from "./useWireCommands";
 
 export type Commands = ReturnType<typeof useCommands>;
 
@@ -18,7 +20,10 @@ export function useCommands() {
   const root = useGraph(useFocus(rootFile));
   const listed = {
     ...useRunCommands(),
+    ...useSelectionCommands(),
+    ...useWireCommands(),
     ...useCanvasCommands(),
+    ...graphCommands(useCurrentGraph()?.file ?? null),
     goToGraph: {
       name: "Go to a graph",
       icon: Workflow,

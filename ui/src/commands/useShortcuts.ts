@@ -1,6 +1,8 @@
 import { useEffect, useEffectEvent } from "react";
 import { matchKeyBindingPress, parseKeybinding } from "tinykeys";
 import type { Position } from "../bindings";
+import { paste } from "../canvas/clipboard";
+import { nudgeSelection } from "../canvas/editing";
 import { neighbour } from "../canvas/layout";
 import { isDialogOpen } from "../controls/dialog";
 import { useDrawing } from "../editor/useDrawing";
@@ -8,6 +10,7 @@ import { commitTyping } from "../form/TextField";
 import { useFocus } from "../shell/focus";
 import { select } from "../shell/navigation";
 import type { Command } from "./command";
+import { useMiddleOfView } from "./useCanvasCommands";
 
 type Shortcut = Pick<Command, "keys" | "whileTyping" | "onCanvas" | "run">;
 
@@ -17,11 +20,15 @@ const ARROWS: Record<string, Position> = {
   ArrowUp: { x: 0, y: -1 },
   ArrowDown: { x: 0, y: 1 },
 };
+const NUDGE = 16;
 
 const OWNS_ITS_KEYS = "input, textarea, select, [contenteditable], [role=menu], [role=separator]";
+const PANELS = "[role=tabpanel]";
+const focusIsIn = (area: string) => Boolean(document.activeElement?.closest(area));
 
 export function useShortcuts(commands: Command[]) {
-  const { outline } = useDrawing();
+  const { outline, editable } = useDrawing();
+  const middleOfView = useMiddleOfView();
 
   function walk(towards: Position) {
     const next = outline && neighbour(outline, useFocus.getState().nodes[0] ?? "", towards);
@@ -31,20 +38,24 @@ export function useShortcuts(commands: Command[]) {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const shortcuts: Shortcut[] = [
       ...commands,
-      ...Object.entries(ARROWS).map(([key, towards]) => ({
-        keys: [key],
-        run: () => walk(towards),
-      })),
+      ...Object.entries(ARROWS).flatMap(([key, { x, y }]) => [
+        { keys: [key], onCanvas: true, run: () => walk({ x, y }) },
+        {
+          keys: [`Shift+${key}`],
+          onCanvas: true,
+          run: editable && (() => nudgeSelection({ x: x * NUDGE, y: y * NUDGE })),
+        },
+      ]),
       { keys: ["Escape"], run: () => select([]) },
     ];
     const pressed = (keys: string) =>
       parseKeybinding(keys).some((press) => matchKeyBindingPress(event, press));
-    const shortcut = shortcuts.find(({ keys }) => keys?.some(pressed));
-    const within = (area: string) => event.target instanceof Element && event.target.closest(area);
-    const typing = within(OWNS_ITS_KEYS);
+    // One key may mean one thing for a node and another for a wire.
+    const meant = shortcuts.filter(({ keys }) => keys?.some(pressed));
+    const shortcut = meant.find(({ run }) => run) ?? meant[0];
+    const typing = focusIsIn(OWNS_ITS_KEYS);
     if (!shortcut || event.defaultPrevented || isDialogOpen()) return;
-    if (typing && !shortcut.whileTyping) return;
-    if (shortcut.onCanvas && within("[role=tabpanel]")) return;
+    if (typing ? !shortcut.whileTyping : shortcut.onCanvas && focusIsIn(PANELS)) return;
     event.preventDefault();
     // A held key must not start a run per repeat.
     if (event.repeat && shortcut.whileTyping) return;
@@ -52,9 +63,18 @@ export function useShortcuts(commands: Command[]) {
     if (shortcut.run) shortcut.run();
   });
 
+  const onPaste = useEffectEvent((event: ClipboardEvent) => {
+    if (isDialogOpen() || focusIsIn(`${OWNS_ITS_KEYS}, ${PANELS}`) || !outline || !editable) return;
+    event.preventDefault();
+    const text = event.clipboardData?.getData("text/plain");
+    if (text) paste(outline, text, middleOfView());
+  });
+
   useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKeyDown(event);
-    window.addEventListener("keydown", listener);
-    return () => window.removeEventListener("keydown", listener);
+    const listening = new AbortController();
+    const { signal } = listening;
+    window.addEventListener("keydown", (event) => onKeyDown(event), { signal });
+    window.addEventListener("paste", (event) => onPaste(event), { signal });
+    return () => listening.abort();
   }, []);
 }

@@ -1,4 +1,4 @@
-import { LoaderCircle, Trash2 } from "lucide-react";
+import { LoaderCircle, Pencil, Trash2 } from "lucide-react";
 import { createContext, use, useMemo, useState } from "react";
 import {
   type ConnectionDraft,
@@ -8,10 +8,12 @@ import {
 } from "../bindings";
 import { Button, IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
-import { confirm } from "../controls/dialog";
+import { confirm, showDialog } from "../controls/dialog";
 import { useAttempt } from "../controls/failure";
+import { NameDialog } from "../controls/NameDialog";
 import { Select } from "../controls/Select";
 import { showToast } from "../controls/toast";
+import { showLeftovers } from "../editor/outcome";
 import { Field } from "../form/Field";
 import { FoldingProperties } from "../form/FoldingProperties";
 import { ListedField } from "../form/ListedField";
@@ -81,6 +83,15 @@ export function ConnectionForm({ sort, others, saved, onSort, onEdit, onSaved, o
     onSaved(name.trim());
   }
 
+  function askToRename() {
+    async function apply(to: string) {
+      const leftovers = await commands.renameConnection(sort.section, name, to);
+      onSaved(to);
+      showLeftovers("These could not be updated", leftovers);
+    }
+    showDialog(<NameDialog title={`Rename ${name}`} verb="Rename" initial={name} apply={apply} />);
+  }
+
   function askToRemove() {
     const consequence =
       "Nodes that use it stop working. Its files and keys are left where they are.";
@@ -95,6 +106,9 @@ export function ConnectionForm({ sort, others, saved, onSort, onEdit, onSaved, o
         <div className="row">
           <h2 className="title clip">{saved?.name ?? "New connection"}</h2>
           <span className="faint grow clip">{sort.label}</span>
+          {saved && (
+            <IconButton icon={Pencil} label="Rename the connection" onClick={askToRename} />
+          )}
           {saved && (
             <IconButton icon={Trash2} label="Remove the connection" onClick={askToRemove} />
           )}

@@ -1,7 +1,8 @@
 import { useMemo } from "react";
+import { drawingOf, hostPath } from "../agents/inside";
 import type { Outline, Problem } from "../bindings";
 import { useRun } from "../run/store";
-import { currentPath, useFocus } from "../shell/focus";
+import { useFocus } from "../shell/focus";
 import { useCurrentGraph } from "./store";
 
 export type Drawing = { outline: Outline | null; problems: Problem[]; editable: boolean };
@@ -12,10 +13,21 @@ function behaviour({ nodes, edges, error_edges, branches, types, mode }: Outline
   return JSON.stringify([settings, edges, error_edges, branches, types, mode]);
 }
 
-/** The graph on the canvas: the open document, unless the open run used another version of it. */
+/** What is on the canvas: a graph, or the inside of one of its agents. */
 export function useDrawing(): Drawing {
+  const file = useFileDrawing();
+  const agent = useFocus(({ trail }) => trail.at(-1)?.agent);
+  return useMemo(() => {
+    if (agent === undefined) return file;
+    const outline = drawingOf(file.outline, agent)?.outline ?? null;
+    return { outline, problems: [], editable: false };
+  }, [file, agent]);
+}
+
+/** The open document, unless the open run used another version of it. */
+export function useFileDrawing(): Drawing {
   const view = useCurrentGraph();
-  const path = useFocus(currentPath);
+  const path = useFocus(({ trail }) => hostPath(trail.at(-1)));
   const pinned = useRun((run) => run.outlines[path]);
   // Opening a run of the same graph keeps this object, so the canvas is not laid out again.
   const document = useMemo((): Drawing => {

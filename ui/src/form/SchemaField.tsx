@@ -1,11 +1,8 @@
 import { isNumber } from "lossless-json";
-import { Plus, X } from "lucide-react";
-import { type ComponentType, createContext, type ReactNode, use, useState } from "react";
-import { Button, IconButton } from "../controls/Button";
+import { type ComponentType, createContext, type ReactNode, use } from "react";
 import type { Language } from "../controls/CodeEditor";
 import { Segmented, Select } from "../controls/Select";
 import {
-  asList,
   asObject,
   asText,
   isObject,
@@ -15,10 +12,13 @@ import {
   parseNumber,
   toJson,
 } from "../json/json";
+import { CodeField } from "./CodeField";
+import { ListField, MapField, Optional } from "./collections";
 import { Field } from "./Field";
+import { At, FilePath } from "./FilePath";
 import { JsonField } from "./JsonField";
 import { OneOfField } from "./OneOfField";
-import { blank, type Property, resolve, type Shape, shapeOf } from "./schema";
+import { admitsNull, type Property, resolve, type Shape, shapeOf } from "./schema";
 import { TextField } from "./TextField";
 
 type Scope = {
@@ -26,6 +26,8 @@ type Scope = {
   root: JsonObject;
   /** The names on offer for an `x-editor`. */
   names?: Record<string, string[]>;
+  /** The keys on offer for the map field of each name. */
+  keys?: Record<string, string[]>;
   /** The control for an `x-editor` that needs more than a list of names. */
   editors?: Record<string, ComponentType<FieldProps>>;
 };
@@ -53,8 +55,16 @@ export type FieldProps = {
 };
 
 /** The control for one value. Undefined stands for a value that is left out. */
-export function SchemaField({ label, schema, value, required, onChange }: FieldProps) {
+export function SchemaField(props: FieldProps) {
+  const { root } = use(FormScope);
+  if (!props.required || !admitsNull(props.schema, root)) return <Control {...props} />;
+  // Such a field cannot be left out, so clearing it makes it null.
+  return <Control {...props} required={false} onChange={(next) => props.onChange(next ?? null)} />;
+}
+
+function Control({ label, schema, value, required, onChange }: FieldProps) {
   const { root, names, editors } = use(FormScope);
+  const path = use(FilePath);
   const resolved = resolve(schema, root);
   const shape = shapeOf(schema, root);
   const fallback = resolved.default == null ? undefined : textOf(resolved.default);
@@ -70,15 +80,16 @@ export function SchemaField({ label, schema, value, required, onChange }: FieldP
       if (options) {
         return <Select {...choice} options={options} value={asText(value)} onChange={onChange} />;
       }
-      return (
-        <TextField
-          label={label}
-          language={LANGUAGES[shape.editor ?? ""]}
-          placeholder={fallback}
-          value={Array.isArray(value) ? value.join("\n") : (asText(value) ?? "")}
-          onCommit={(text) => onChange(text === "" && !required ? undefined : text)}
-        />
-      );
+      const language = LANGUAGES[shape.editor ?? ""];
+      const field = {
+        label,
+        value: Array.isArray(value) ? value.join("\n") : (asText(value) ?? ""),
+        onCommit: (text: string) => onChange(text === "" && !required ? undefined : text),
+      };
+      if (path && language && language !== "text") {
+        return <CodeField {...field} language={language} path={path} />;
+      }
+      return <TextField {...field} language={language} placeholder={fallback} />;
     }
     case "number":
       return (
@@ -94,9 +105,9 @@ export function SchemaField({ label, schema, value, required, onChange }: FieldP
       );
     case "choice": {
       const options = shape.options.map(optionName);
-      const Control = options.length <= 3 && options.join("").length <= 28 ? Segmented : Select;
+      const Choice = options.length <= 3 && options.join("").length <= 28 ? Segmented : Select;
       return (
-        <Control
+        <Choice
           {...choice}
           options={options}
           value={value == null ? undefined : optionName(value)}
@@ -155,11 +166,12 @@ function canShow(shape: Shape, value: Json | undefined) {
 type PropertiesProps = {
   properties: Property[];
   value: JsonObject;
-  errorsOf?: (name: string) => string[];
+  /** What to show under a field, such as its problems. */
+  notesOf?: (name: string) => ReactNode;
   onChange: (name: string, value: Json | undefined) => void;
 };
 
-export function Properties({ properties, value, errorsOf, onChange }: PropertiesProps) {
+export function Properties({ properties, value, notesOf, onChange }: PropertiesProps) {
   const { root } = use(FormScope);
   return (
     <div className="stack">
@@ -170,135 +182,20 @@ export function Properties({ properties, value, errorsOf, onChange }: Properties
             name={name}
             note={required ? undefined : "optional"}
             help={asText(resolve(schema, root).description)}
-            errors={errorsOf?.(name)}
           >
-            <SchemaField
-              label={name}
-              schema={schema}
-              required={required}
-              value={value[name]}
-              onChange={(inner) => onChange(name, inner)}
-            />
+            <At step={name}>
+              <SchemaField
+                label={name}
+                schema={schema}
+                required={required}
+                value={value[name]}
+                onChange={(inner) => onChange(name, inner)}
+              />
+            </At>
+            {notesOf?.(name)}
           </Field>
         ))}
       </Siblings>
-    </div>
-  );
-}
-
-type OptionalProps = {
-  label: string;
-  present: boolean;
-  onRemove?: () => void;
-  children: ReactNode;
-};
-
-/** An absent record stays folded, which also ends the descent into a recursive type. */
-function Optional({ label, present, onRemove, children }: OptionalProps) {
-  const [opened, setOpened] = useState(false);
-  if (!present && !opened) return <AddButton label={label} onClick={() => setOpened(true)} />;
-  const remove = () => {
-    setOpened(false);
-    if (present) onRemove?.();
-  };
-  return (
-    <Entry label={label} onRemove={onRemove && remove}>
-      <div className="nested">{children}</div>
-    </Entry>
-  );
-}
-
-function ListField({ label, schema, value, required, onChange }: FieldProps) {
-  const shape = shapeOf(schema, use(FormScope).root);
-  const items = asList(value);
-  const change = (next: Json[]) => onChange(next.length > 0 || required ? next : undefined);
-  return (
-    <div className="stack tight">
-      {items.map((item, index) => {
-        const name = `${label} ${index + 1}`;
-        return (
-          <Entry key={name} label={name} onRemove={() => change(items.toSpliced(index, 1))}>
-            <SchemaField
-              required
-              label={name}
-              schema={schema}
-              value={item}
-              onChange={(inner) => change(items.with(index, inner ?? null))}
-            />
-          </Entry>
-        );
-      })}
-      <AddButton label={label} onClick={() => change([...items, blank(shape)])} />
-    </div>
-  );
-}
-
-function MapField({ label, schema, value, required, onChange }: FieldProps) {
-  const shape = shapeOf(schema, use(FormScope).root);
-  const [adding, setAdding] = useState(false);
-  const entries = Object.entries(asObject(value));
-  const change = (next: typeof entries) =>
-    onChange(next.length > 0 || required ? Object.fromEntries(next) : undefined);
-  function put(index: number, key: string, inner: Json | undefined) {
-    if (entries.some(([other]) => other === key)) throw new Error(`${label} already has "${key}".`);
-    setAdding(false);
-    change(entries.toSpliced(index, 1, [key, inner]));
-  }
-  return (
-    <div className="stack tight">
-      {entries.map(([key, inner], index) => (
-        <Entry
-          key={key}
-          label={`${label} ${key}`}
-          onRemove={() => change(entries.toSpliced(index, 1))}
-        >
-          <div className="pair">
-            <TextField
-              label={`${label} name`}
-              value={key}
-              onCommit={(to) => put(index, to, inner)}
-            />
-            <SchemaField
-              required
-              label={`${label} ${key}`}
-              schema={schema}
-              value={inner}
-              onChange={(next) => change(entries.with(index, [key, next ?? null]))}
-            />
-          </div>
-        </Entry>
-      ))}
-      {adding ? (
-        <Entry label={`new ${label}`} onRemove={() => setAdding(false)}>
-          <TextField
-            label={`New ${label} name`}
-            placeholder="Name, then Enter"
-            value=""
-            onCommit={(key) => put(entries.length, key, blank(shape))}
-          />
-        </Entry>
-      ) : (
-        <AddButton label={label} onClick={() => setAdding(true)} />
-      )}
-    </div>
-  );
-}
-
-function Entry({ label, onRemove, children }: Omit<OptionalProps, "present">) {
-  return (
-    <div className="entry">
-      <div className="grow">{children}</div>
-      {onRemove && <IconButton icon={X} label={`Remove ${label}`} onClick={onRemove} />}
-    </div>
-  );
-}
-
-function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
-  return (
-    <div>
-      <Button icon={Plus} aria-label={`Add ${label}`} onClick={onClick}>
-        Add
-      </Button>
     </div>
   );
 }

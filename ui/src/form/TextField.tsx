@@ -1,3 +1,4 @@
+import type { Extension } from "@codemirror/state";
 import { useState } from "react";
 import { CodeEditor, type Language } from "../controls/CodeEditor";
 
@@ -7,11 +8,15 @@ type Props = {
   /** With a language the field is a code editor of as many lines as it needs. */
   language?: Language;
   placeholder?: string;
+  extensions?: Extension;
+  autoFocus?: boolean;
+  onType?: (text: string) => void;
   onCommit: (text: string) => void;
 };
 
 /** Text that is handed over on Enter or on leaving the field, so that one edit is one undo step. */
-export function TextField({ label, value, language, placeholder, onCommit }: Props) {
+export function TextField(props: Props) {
+  const { label, value, language, placeholder, extensions, autoFocus, onType, onCommit } = props;
   // A committed draft stays in view until the value answers: a refused edit loses no typing.
   const [draft, setDraft] = useState<{ text: string; committed: boolean }>();
   const [seen, setSeen] = useState(value);
@@ -21,7 +26,10 @@ export function TextField({ label, value, language, placeholder, onCommit }: Pro
   }
 
   const text = draft?.text ?? value;
-  const type = (typed: string) => setDraft({ text: typed, committed: false });
+  function type(typed: string) {
+    setDraft({ text: typed, committed: false });
+    onType?.(typed);
+  }
   function commit() {
     if (!draft || draft.committed) return;
     setDraft(text === value ? undefined : { text, committed: true });
@@ -35,6 +43,7 @@ export function TextField({ label, value, language, placeholder, onCommit }: Pro
         label={label}
         language={language ?? "text"}
         value={text}
+        extensions={extensions}
         onChange={type}
         onBlur={commit}
       />
@@ -46,6 +55,8 @@ export function TextField({ label, value, language, placeholder, onCommit }: Pro
       aria-label={label}
       placeholder={placeholder}
       spellCheck={false}
+      // biome-ignore lint/a11y/noAutofocus: set only on a field that the user has just asked for
+      autoFocus={autoFocus}
       value={text}
       onChange={(event) => type(event.target.value)}
       onBlur={commit}

@@ -13,16 +13,20 @@ export type Shape =
   | { is: "map"; value: JsonObject }
   | { is: "json" };
 
-const alternatives = (schema: JsonObject) => asList(schema.anyOf ?? schema.oneOf).map(asObject);
+export const alternatives = (schema: JsonObject) =>
+  asList(schema.anyOf ?? schema.oneOf).map(asObject);
+
+function targetOf(reference: string, root: JsonObject): JsonObject {
+  const steps = reference.split("/").slice(1);
+  return steps.reduce((at, step) => asObject(at[decodeURIComponent(step)]), root);
+}
 
 /** Follows references and looks through "this or null". */
 export function resolve(schema: JsonObject, root: JsonObject, depth = 0): JsonObject {
   if (depth > 16) return {};
   const { $ref, ...rest } = schema;
   if (typeof $ref === "string") {
-    const steps = $ref.split("/").slice(1);
-    const target = steps.reduce((at, step) => asObject(at[decodeURIComponent(step)]), root);
-    return { ...resolve(target, root, depth + 1), ...rest };
+    return { ...resolve(targetOf($ref, root), root, depth + 1), ...rest };
   }
   const [only, ...others] = alternatives(schema).filter((option) => option.type !== "null");
   if (!only || others.length > 0) return schema;
@@ -51,7 +55,7 @@ export function shapeOf(unresolved: JsonObject, root: JsonObject): Shape {
 }
 
 /** Records told apart by a field that has one fixed text in each. */
-function taggedUnion(variants: JsonObject[]): Shape | undefined {
+export function taggedUnion(variants: JsonObject[]): Shape | undefined {
   const records = variants.filter(({ type }) => type !== "null").map(propertiesOf);
   for (const { name: tag } of records[0] ?? []) {
     const named = records.flatMap((properties): [string, Property[]][] => {
@@ -67,7 +71,7 @@ function taggedUnion(variants: JsonObject[]): Shape | undefined {
   return undefined;
 }
 
-function optionsOf(schema: JsonObject): Json[] {
+export function optionsOf(schema: JsonObject): Json[] {
   const listed = (one: JsonObject) => (one.const === undefined ? asList(one.enum) : [one.const]);
   const choices = alternatives(schema).filter((option) => option.type !== "null");
   const lists = (choices.length > 0 ? choices : [schema]).map(listed);
@@ -90,4 +94,20 @@ export function blank(shape: Shape): Json {
   if (shape.is === "list") return [];
   if (shape.is === "choice") return shape.options[0] ?? null;
   return shape.is === "json" ? null : {};
+}
+
+/** Whether a schema says in so many words that null will do. */
+export function admitsNull(schema: JsonObject, root: JsonObject): boolean {
+  const named = typeof schema.$ref === "string" ? targetOf(schema.$ref, root) : schema;
+  return [named, ...alternatives(named)].some(({ type }) => [type].flat().includes("null"));
+}
+
+/** The least that a value of a schema holds: its required fields, each empty. */
+export function starter(schema: JsonObject, root: JsonObject, depth = 0): Json {
+  if (admitsNull(schema, root) || depth > 8) return null;
+  const shape = shapeOf(schema, root);
+  if (shape.is === "choice" && shape.options.includes(false)) return false;
+  if (shape.is !== "record") return blank(shape);
+  const needed = shape.properties.filter(({ required }) => required);
+  return Object.fromEntries(needed.map((one) => [one.name, starter(one.schema, root, depth + 1)]));
 }

@@ -1,9 +1,10 @@
 import { useMemo } from "react";
 import type { Outline, Problem } from "../bindings";
-import { Callout } from "../controls/Callout";
+import { ProblemNotes } from "../editor/Problems";
+import { FilePath } from "../form/FilePath";
 import { FormScope, Properties } from "../form/SchemaField";
-import type { Property } from "../form/schema";
-import type { Json, JsonObject } from "../json/json";
+import { type Property, propertiesOf, resolve } from "../form/schema";
+import { asObject, type Json, type JsonObject, parseJson } from "../json/json";
 import { currentFile, useFocus } from "../shell/focus";
 import { useWorkspace } from "../workspace/store";
 import { editors } from "./editors";
@@ -14,7 +15,7 @@ export type SettingsProps = { outline: Outline; problems: Problem[] };
 export const concerns = ({ field }: Problem, name: string) => field?.split(/[.[]/)[0] === name;
 
 /** The path to `file` from the folder that holds `from`. */
-function relativePath(from: string, file: string): string {
+export function relativePath(from: string, file: string): string {
   const [folders, target] = [from.split("/").slice(0, -1), file.split("/")];
   while (folders.length > 0 && folders[0] === target[0]) {
     folders.shift();
@@ -24,6 +25,8 @@ function relativePath(from: string, file: string): string {
 }
 
 type Props = SettingsProps & {
+  /** Where in the file the record is. */
+  path: string[];
   root: JsonObject;
   properties: Property[];
   value: JsonObject;
@@ -31,7 +34,7 @@ type Props = SettingsProps & {
 };
 
 /** Settings of the graph file, with the workspace's names on offer and problems under their fields. */
-export function ConfigForm({ outline, problems, root, ...form }: Props) {
+export function ConfigForm({ outline, problems, path, root, ...form }: Props) {
   const workspace = useWorkspace((state) => state.workspace);
   const file = useFocus(currentFile) ?? "";
   const scope = useMemo(() => {
@@ -45,23 +48,21 @@ export function ConfigForm({ outline, problems, root, ...form }: Props) {
       http: named("http"),
       database: named("databases"),
       mcp: named("mcp"),
+      node_name: outline.nodes.map(({ name }) => name),
       tools_node: outline.nodes.filter(({ kind }) => kind === "tools").map(({ name }) => name),
     };
-    return { root, names, editors };
+    const state = asObject(parseJson(outline.state.schema));
+    const fields = propertiesOf(resolve(state, state)).map(({ name }) => name);
+    return { root, names, editors, keys: { set: fields, append: fields } };
   }, [root, outline, workspace, file]);
-  const errorsOf = (name: string) =>
-    problems.filter((one) => concerns(one, name)).map(({ message }) => message);
+  const notesOf = (name: string) => (
+    <ProblemNotes problems={problems.filter((one) => concerns(one, name))} />
+  );
   return (
     <FormScope value={scope}>
-      <Properties {...form} errorsOf={errorsOf} />
+      <FilePath value={path}>
+        <Properties {...form} notesOf={notesOf} />
+      </FilePath>
     </FormScope>
   );
-}
-
-export function ProblemNotes({ problems }: { problems: Problem[] }) {
-  return problems.map(({ severity, message, field }) => (
-    <Callout key={`${field} ${message}`} tone={severity}>
-      {message}
-    </Callout>
-  ));
 }

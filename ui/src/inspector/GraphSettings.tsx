@@ -1,124 +1,87 @@
-import { ChevronRight, Plus, Trash2 } from "lucide-react";
-import { useState } from "react";
-import type { Edit, Outline } from "../bindings";
+import { Plus } from "lucide-react";
+import type { Outline, Setting } from "../bindings";
 import { IconButton } from "../controls/Button";
-import { showDialog } from "../controls/dialog";
-import { NameDialog } from "../controls/NameDialog";
 import { Section } from "../controls/Section";
+import { ProblemNotes } from "../editor/Problems";
 import { edit } from "../editor/store";
-import { JsonField } from "../form/JsonField";
 import { propertiesOf } from "../form/schema";
-import { type Json, type JsonObject, jsonOrNull, parseJson } from "../json/json";
+import { type Json, type JsonObject, jsonOrNull } from "../json/json";
+import { askForType, showTypes } from "../types/TypesPage";
 import { Branches } from "./Branches";
-import { ConfigForm, concerns, ProblemNotes, type SettingsProps } from "./ConfigForm";
-
-type Setting = Extract<Edit, { type: "set_setting" }>["field"];
+import { ConfigForm, concerns, type SettingsProps } from "./ConfigForm";
+import { StateSettings } from "./StateSettings";
 
 const TYPE = { type: "string", "x-editor": "type" };
-const NODES = { type: "array", items: { type: "string" } };
-const SETTINGS = {
-  required: ["name", "mode"],
+const NODES = { type: "array", items: { type: "string", "x-editor": "node_name" } };
+
+const ABOUT = {
+  required: ["name"],
   properties: {
     name: { type: "string" },
     description: { type: "string", "x-multiline": true },
-    mode: { enum: ["pregel", "dag", "workflow"] },
-    max_steps: { type: "integer" },
     input: TYPE,
     output: TYPE,
-    state: { type: "object", properties: { type: TYPE, initial: {} } },
+  } satisfies Partial<Record<Setting, Json>>,
+};
+
+const SCHEDULING = {
+  required: ["mode"],
+  properties: {
+    mode: { enum: ["pregel", "dag", "workflow"], description: "Only `pregel` allows loops." },
+    max_steps: { type: "integer", description: "A run that needs more supersteps fails." },
     interrupt_before: NODES,
     interrupt_after: NODES,
-  } satisfies Record<Setting, Json>,
+  } satisfies Partial<Record<Setting, Json>>,
 };
 
 function settingsOf(outline: Outline): JsonObject {
   const { name, description, mode, max_steps, interrupt_before, interrupt_after } = outline;
-  const type = outline.state.declared ?? undefined;
-  const initial = outline.initial_state === null ? undefined : parseJson(outline.initial_state);
-  const state = type === undefined && initial === undefined ? undefined : { type, initial };
-  const [input, output] = [outline.input.declared, outline.output.declared];
-  return {
-    name,
-    description,
-    mode,
-    max_steps,
-    input,
-    output,
-    state,
-    interrupt_before,
-    interrupt_after,
-  };
+  const ports = { input: outline.input.declared, output: outline.output.declared };
+  return { name, description, mode, max_steps, interrupt_before, interrupt_after, ...ports };
 }
 
 export function GraphSettings({ outline, problems }: SettingsProps) {
   const own = problems.filter(({ node, edge, branch }) => !node && !edge && branch === null);
+  const about = (field: string) => own.filter((problem) => concerns(problem, field));
+  const form = (root: JsonObject) => (
+    <ConfigForm
+      outline={outline}
+      problems={own}
+      path={[]}
+      root={root}
+      properties={propertiesOf(root)}
+      value={settingsOf(outline)}
+      onChange={(field, value) =>
+        edit({ type: "set_setting", field: field as Setting, value: jsonOrNull(value) })
+      }
+    />
+  );
   return (
     <>
-      <ConfigForm
-        outline={outline}
-        problems={own}
-        root={SETTINGS}
-        properties={propertiesOf(SETTINGS)}
-        value={settingsOf(outline)}
-        onChange={(field, value) =>
-          edit({ type: "set_setting", field: field as Setting, value: jsonOrNull(value) })
-        }
-      />
-      <Types outline={outline} problems={own.filter((problem) => concerns(problem, "types"))} />
+      {form(ABOUT)}
+      <Section
+        title="Types"
+        actions={<IconButton icon={Plus} label="New type" onClick={() => askForType(showTypes)} />}
+      >
+        <div className="stack tight">
+          {outline.types.length === 0 && (
+            <p className="faint">
+              A type names the fields of a value, so that they can be checked.
+            </p>
+          )}
+          <div className="chips">
+            {outline.types.map(({ name }) => (
+              <button key={name} type="button" onClick={() => showTypes(name)}>
+                {name}
+              </button>
+            ))}
+          </div>
+          <ProblemNotes problems={about("types")} />
+        </div>
+      </Section>
+      <StateSettings outline={outline} problems={about("state")} />
+      <Section title="Scheduling">{form(SCHEDULING)}</Section>
       <Branches outline={outline} problems={problems} from="start" />
     </>
-  );
-}
-
-const NEW_TYPE = '{"type":"object","properties":{"id":{"type":"string"}},"required":["id"]}';
-
-function Types({ outline, problems }: SettingsProps) {
-  const [open, setOpen] = useState<string>();
-  const setType = (name: string, schema: string | null) => edit({ type: "set_type", name, schema });
-  async function add(name: string) {
-    if (!outline.types.some((type) => type.name === name)) await setType(name, NEW_TYPE);
-    setOpen(name);
-  }
-  const askForName = () => showDialog(<NameDialog title="New type" verb="Add" apply={add} />);
-  return (
-    <Section
-      title="Types"
-      actions={<IconButton icon={Plus} label="New type" onClick={askForName} />}
-    >
-      {outline.types.length === 0 && (
-        <p className="faint">A type is a named JSON Schema that ports can use.</p>
-      )}
-      <ProblemNotes problems={problems} />
-      {outline.types.map(({ name, schema }) => (
-        <div key={name}>
-          <div className="row">
-            <button
-              type="button"
-              className="list-row grow"
-              aria-expanded={name === open}
-              onClick={() => setOpen(name === open ? undefined : name)}
-            >
-              <ChevronRight
-                className="faint"
-                style={{ rotate: name === open ? "90deg" : undefined }}
-              />
-              <code className="clip">{name}</code>
-            </button>
-            <IconButton
-              icon={Trash2}
-              label={`Delete ${name}`}
-              onClick={() => setType(name, null)}
-            />
-          </div>
-          {name === open && (
-            <JsonField
-              label={`Schema of ${name}`}
-              value={parseJson(schema)}
-              onChange={(value) => setType(name, jsonOrNull(value))}
-            />
-          )}
-        </div>
-      ))}
-    </Section>
   );
 }

@@ -1,20 +1,19 @@
-import { MousePointerClick } from "lucide-react";
-import { wiresOf } from "../canvas/wires";
-import { Empty } from "../controls/Empty";
+import { ChatPanel } from "../chat/ChatPanel";
+import { useCanChat } from "../chat/store";
 import { Tabs } from "../controls/Tabs";
-import { useDrawing } from "../editor/useDrawing";
 import { RunPanel } from "../run/RunPanel";
 import { useRun } from "../run/store";
-import { currentFile, focus, INSPECTOR_TABS, useFocus } from "../shell/focus";
-import { GraphSettings } from "./GraphSettings";
+import { focus, INSPECTOR_TABS, useFocus } from "../shell/focus";
 import { NodeData } from "./NodeData";
-import { NodeSettings } from "./NodeSettings";
-import { WireSettings } from "./WireSettings";
+import { Settings } from "./Settings";
+import "./inspector.css";
 
-const PANELS = { Run: RunPanel, Settings, Data: NodeData };
+const PANELS = { Run: RunPanel, Settings, Data: NodeData, Chat: ChatPanel };
 
 export function Inspector() {
-  const tab = useFocus((state) => state.inspector);
+  const canChat = useCanChat();
+  const tabs = INSPECTOR_TABS.filter((name) => canChat || name !== "Chat");
+  const tab = useFocus(({ inspector }) => (tabs.includes(inspector) ? inspector : "Run"));
   const waiting = useRun((run) => run.head?.status === "waiting");
   const Content = PANELS[tab];
   return (
@@ -22,7 +21,7 @@ export function Inspector() {
       <div className="bar">
         <Tabs
           label="Inspector"
-          tabs={INSPECTOR_TABS}
+          tabs={tabs}
           current={tab}
           badges={{
             Run: waiting && <span className="unsaved" style={{ background: "var(--amber)" }} />,
@@ -30,34 +29,15 @@ export function Inspector() {
           onChange={(inspector) => focus({ inspector })}
         />
       </div>
-      <div key={tab} className="scroll padded" role="tabpanel" tabIndex={-1} aria-label={tab}>
+      <div
+        key={tab}
+        className={tab === "Chat" ? "pane" : "scroll padded"}
+        role="tabpanel"
+        tabIndex={-1}
+        aria-label={tab}
+      >
         <Content />
       </div>
     </aside>
-  );
-}
-
-function Settings() {
-  const { outline, problems, editable } = useDrawing();
-  const { nodes, wires } = useFocus();
-  const file = useFocus(currentFile);
-  if (!outline) return <Empty icon={MousePointerClick}>Open a graph to see its settings.</Empty>;
-  const selected = nodes.length + wires.length;
-  if (selected > 1) return <Empty icon={MousePointerClick}>{selected} items selected.</Empty>;
-
-  const node = outline.nodes.find(({ name }) => name === nodes[0]);
-  const wire = wiresOf(outline).find(({ id }) => id === wires[0]);
-  const drawing = { outline, problems };
-  return (
-    <fieldset
-      key={`${file} ${node?.name ?? wire?.id}`}
-      className="ruled"
-      disabled={!editable}
-      inert={!editable}
-    >
-      {node && <NodeSettings {...drawing} node={node} />}
-      {wire && <WireSettings {...drawing} wire={wire} />}
-      {!node && !wire && <GraphSettings {...drawing} />}
-    </fieldset>
   );
 }

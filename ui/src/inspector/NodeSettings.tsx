@@ -1,26 +1,37 @@
-import { Braces, ChevronDown, CornerDownRight, LogIn, Pencil, Trash2 } from "lucide-react";
+import { Braces, ChevronDown, LogIn, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { OutlineNode } from "../bindings";
-import { askToConnect, askToRename, deleteSelection } from "../canvas/editing";
+import { deleteSelection } from "../canvas/editing";
 import { KindIcon } from "../canvas/KindIcon";
+import { CommandButton } from "../commands/CommandButton";
+import { useSelectionCommands } from "../commands/useSelectionCommands";
 import { Button, IconButton } from "../controls/Button";
 import { withCode } from "../controls/withCode";
+import { ProblemNotes } from "../editor/Problems";
 import { edit } from "../editor/store";
 import { isAdvanced } from "../form/FoldingProperties";
 import { JsonField } from "../form/JsonField";
 import { propertiesOf } from "../form/schema";
-import { asObject, type Json, type JsonObject, jsonOrNull, parseJson, toJson } from "../json/json";
+import { asObject, jsonOrNull, parseJson, toJson } from "../json/json";
 import { enter } from "../shell/navigation";
 import { useKind } from "../workspace/store";
 import { Branches } from "./Branches";
-import { ConfigForm, concerns, ProblemNotes, type SettingsProps } from "./ConfigForm";
+import { ConfigForm, concerns, type SettingsProps } from "./ConfigForm";
+import { PinNote } from "./trials";
+import { useSent } from "./useSent";
+
+/** Of the fields that every node has, those that most nodes need. */
+const EVERYDAY = ["output", "set"];
 
 export function NodeSettings({ outline, problems, node }: SettingsProps & { node: OutlineNode }) {
   const { name } = node;
+  const { rename, tryNode, pin, addCase, connectError } = useSelectionCommands();
   const kind = useKind(node.kind);
   const schema = useMemo(() => asObject(parseJson(kind?.schema ?? "{}")), [kind]);
   const config = useMemo(() => asObject(parseJson(node.config)), [node.config]);
-  const [sent, setSent] = useState<JsonObject>();
+  const [value, setField] = useSent(config, (field, next) =>
+    edit({ type: "set_node_field", name, field, value: jsonOrNull(next) }),
+  );
   const [raw, setRaw] = useState(false);
   const [everything, setEverything] = useState(false);
 
@@ -29,20 +40,13 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
   const shown = all.filter(
     (field) =>
       everything ||
+      EVERYDAY.includes(field.name) ||
       !(field.schema["x-common"] || isAdvanced(field)) ||
       config[field.name] !== undefined,
   );
   const unplaced = own.filter(
     (problem) => raw || !shown.some((field) => concerns(problem, field.name)),
   );
-  // Leaving one field of a list and clicking the next are two edits, and the second must build on
-  // the first before Rust has answered it.
-  async function setField(field: string, value: Json | undefined) {
-    const sending = edit({ type: "set_node_field", name, field, value: jsonOrNull(value) });
-    const latest = { [field]: value };
-    if (typeof value === "object") setSent(latest);
-    await sending.finally(() => setSent((now) => (now === latest ? undefined : now)));
-  }
 
   return (
     <>
@@ -52,7 +56,9 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
           <h2 className="title grow clip" style={{ marginLeft: 6 }}>
             {name}
           </h2>
-          <IconButton icon={Pencil} label="Rename the node" onClick={() => askToRename(name)} />
+          {[tryNode, pin, rename].map((command) => (
+            <CommandButton key={command.name} command={command} />
+          ))}
           <IconButton
             icon={Braces}
             label="Raw JSON"
@@ -73,6 +79,7 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
           )}
         </p>
         <ProblemNotes problems={unplaced} />
+        <PinNote node={name} />
         {node.graphs.map((graph) => (
           <Button key={graph.tool} icon={LogIn} onClick={() => enter(node, graph)}>
             <span className="clip">Enter {graph.tool ?? graph.file}</span>
@@ -84,9 +91,7 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
           <JsonField
             label="Node settings"
             value={config}
-            onChange={(value) =>
-              edit({ type: "configure_node", name, config: toJson(value ?? {}) })
-            }
+            onChange={(next) => edit({ type: "configure_node", name, config: toJson(next ?? {}) })}
           />
         </div>
       ) : (
@@ -94,23 +99,23 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
           <ConfigForm
             outline={outline}
             problems={own}
+            path={["nodes", name]}
             root={schema}
             properties={shown}
-            value={{ ...config, ...sent }}
+            value={value}
             onChange={setField}
           />
           {shown.length < all.length && (
             <Button icon={ChevronDown} onClick={() => setEverything(true)}>
-              Types, state, retry and more
+              Input type, retry and more
             </Button>
           )}
         </div>
       )}
+      <Branches outline={outline} problems={problems} from={name} />
       <div className="stack tight">
-        <Branches outline={outline} problems={problems} from={name} />
-        <Button icon={CornerDownRight} onClick={() => askToConnect(outline, name, "connect_error")}>
-          Add an error edge
-        </Button>
+        <CommandButton command={addCase} look="plain" />
+        <CommandButton command={connectError} look="plain" />
       </div>
     </>
   );

@@ -1,45 +1,29 @@
-import { CornerDownRight, GitBranch, Trash2 } from "lucide-react";
+import { ArrowRight, Trash2 } from "lucide-react";
 import type { OutlineEdge } from "../bindings";
 import { deleteSelection } from "../canvas/editing";
+import { DELIVERIES } from "../canvas/WireLabel";
 import { isAbout, type Wire } from "../canvas/wires";
-import { Button, IconButton } from "../controls/Button";
+import { CommandButton } from "../commands/CommandButton";
+import { useWireCommands } from "../commands/useWireCommands";
+import { IconButton } from "../controls/Button";
+import { Segmented } from "../controls/Select";
+import { ProblemNotes } from "../editor/Problems";
 import { edit } from "../editor/store";
-import { propertiesOf } from "../form/schema";
-import { asObject, asText, type JsonObject } from "../json/json";
+import { Field } from "../form/Field";
 import { Branches } from "./Branches";
-import { ConfigForm, ProblemNotes, type SettingsProps } from "./ConfigForm";
+import type { SettingsProps } from "./ConfigForm";
 
-const EDGE = {
-  properties: {
-    map: {
-      type: "object",
-      additionalProperties: { type: "string" },
-      description: "Target path, then source path. An empty path is the whole value.",
-    },
-    only: { enum: ["data", "control"], description: "An edge carries both unless one is chosen." },
-  },
+const CARRIES = {
+  both: "The value goes to the target, and makes it run.",
+  data: "The value goes to the target, but does not by itself make it run.",
+  control: "The target runs afterwards, and gets no value.",
 };
-
-function configure({ from, to }: OutlineEdge, { only, map }: JsonObject) {
-  return edit({
-    type: "configure_edge",
-    from,
-    to,
-    only: only === "data" || only === "control" ? only : null,
-    map: Object.entries(asObject(map)).map(([target, source]) => ({
-      target,
-      source: asText(source) ?? "",
-    })),
-  });
-}
 
 export function WireSettings({ outline, problems, wire }: SettingsProps & { wire: Wire }) {
   const { source: from, target: to, edge } = wire;
+  const { insertNode, makeCase, makeElse, makeEdge, makeError } = useWireCommands();
   const own = problems.filter((one) => isAbout(one, wire));
-  const value = {
-    only: edge?.only,
-    map: Object.fromEntries(edge?.map.map(({ target, source }) => [target, source]) ?? []),
-  };
+  const stream = outline.streams.find((one) => one.from === from && one.to === to);
   return (
     <>
       <div className="stack tight">
@@ -53,48 +37,66 @@ export function WireSettings({ outline, problems, wire }: SettingsProps & { wire
             onClick={() => deleteSelection(outline)}
           />
         </div>
-        {wire.onError && (
+        {wire.onError ? (
           <p className="faint">
             An error edge. When {from} fails, the run goes on, and {to} gets a <code>Failure</code>{" "}
             with <code>kind</code>, <code>node</code>, <code>message</code> and{" "}
             <code>in_doubt</code>.
           </p>
+        ) : (
+          <p className="faint">
+            {stream ? DELIVERIES[stream.delivery].text : "Carries one value"}.
+          </p>
         )}
         <ProblemNotes problems={own} />
       </div>
-      {edge && (
-        <div className="stack">
-          <ConfigForm
-            outline={outline}
-            problems={[]}
-            root={EDGE}
-            properties={propertiesOf(EDGE)}
-            value={value}
-            onChange={(field, next) => configure(edge, { ...value, [field]: next })}
-          />
-          <Button
-            icon={GitBranch}
-            onClick={() => edit({ type: "add_case", from, to, when: "true" })}
-          >
-            Make it a case of a branch
-          </Button>
-          {from !== "start" && (
-            <Button
-              icon={CornerDownRight}
-              onClick={() =>
-                edit({ type: "disconnect", from, to }, { type: "connect_error", from, to })
-              }
-            >
-              Make it an error edge
-            </Button>
-          )}
-        </div>
+      {edge && <EdgeForm edge={edge} />}
+      {wire.arms.length > 0 && (
+        <Branches
+          outline={outline}
+          problems={problems.filter((one) => !own.includes(one))}
+          from={from}
+        />
       )}
-      <Branches
-        outline={outline}
-        problems={problems.filter((one) => !own.includes(one))}
-        from={from}
-      />
+      <div className="stack tight">
+        {[insertNode, makeCase, makeElse, makeEdge, makeError]
+          .filter(({ run }) => run)
+          .map((command) => (
+            <CommandButton key={command.name} command={command} look="plain" />
+          ))}
+      </div>
     </>
+  );
+}
+
+function EdgeForm({ edge }: { edge: OutlineEdge }) {
+  const { from, to, map } = edge;
+  const { mapFields } = useWireCommands();
+  const carries = edge.only ?? "both";
+  function carry(what?: string) {
+    const only = what === "data" || what === "control" ? what : null;
+    edit({ type: "configure_edge", from, to, map, only });
+  }
+  return (
+    <div className="stack">
+      <Field name="fields" help={map.length === 0 ? "The whole value is passed on." : undefined}>
+        {map.map(({ source, target }) => (
+          <div key={target} className="row mono">
+            <span className="clip">{source || "the whole output"}</span>
+            <ArrowRight className="faint" />
+            <span className="clip">{target || "the whole input"}</span>
+          </div>
+        ))}
+        <CommandButton command={mapFields} look="plain" />
+      </Field>
+      <Field name="carries" help={CARRIES[carries]}>
+        <Segmented
+          label="carries"
+          options={Object.keys(CARRIES)}
+          value={carries}
+          onChange={carry}
+        />
+      </Field>
+    </div>
   );
 }

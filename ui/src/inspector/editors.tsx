@@ -1,12 +1,16 @@
 // The controls for settings that depend on the workspace's servers or on the kinds of node.
+import { Pencil, Plus } from "lucide-react";
 import { use, useMemo } from "react";
 import { commands } from "../bindings";
+import { IconButton } from "../controls/Button";
 import { Select } from "../controls/Select";
+import { useCurrentGraph } from "../editor/store";
 import { FoldingProperties, isAdvanced } from "../form/FoldingProperties";
 import { ListedField } from "../form/ListedField";
 import { type FieldProps, FormScope, Siblings } from "../form/SchemaField";
 import { type Property, propertiesOf } from "../form/schema";
 import { asList, asObject, asText, parseJson } from "../json/json";
+import { askForType, showTypes } from "../types/TypesPage";
 import { useKind } from "../workspace/store";
 
 function McpToolField(props: FieldProps) {
@@ -54,4 +58,34 @@ function InlineNodeField({ label, schema, value, onChange }: FieldProps) {
   );
 }
 
-export const editors = { mcp_tool: McpToolField, node: InlineNodeField };
+/** A type's name, with the way to its definition or to a new one. */
+function TypeField({ label, value, required, onChange }: FieldProps) {
+  const name = asText(value);
+  const own = useCurrentGraph()?.outline?.types.find((type) => type.name === name?.split("[")[0]);
+  const options = use(FormScope).names?.type ?? [];
+  return (
+    <div className="row" style={{ gap: 2 }}>
+      <Select
+        {...{ label, options, onChange }}
+        value={name}
+        placeholder="Inferred"
+        clearable={!required}
+      />
+      {own && (
+        <IconButton icon={Pencil} label={`Edit ${own.name}`} onClick={() => showTypes(own.name)} />
+      )}
+      <IconButton
+        icon={Plus}
+        label={`New ${label} type`}
+        onClick={() =>
+          askForType((made) => {
+            onChange(made);
+            showTypes(made);
+          })
+        }
+      />
+    </div>
+  );
+}
+
+export const editors = { type: TypeField, mcp_tool: McpToolField, node: InlineNodeField };

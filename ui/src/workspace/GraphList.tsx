@@ -1,37 +1,13 @@
-import { FolderOpen, Plus, Workflow } from "lucide-react";
-import { commands, type GraphEntry } from "../bindings";
+import { Ellipsis, FolderOpen, Plus, Workflow } from "lucide-react";
 import { IconButton } from "../controls/Button";
-import { showDialog } from "../controls/dialog";
-import { NameDialog } from "../controls/NameDialog";
-import { showPicker } from "../controls/picker";
+import { showMenu, under } from "../controls/menu";
 import { Section } from "../controls/Section";
 import { rootFile, useFocus } from "../shell/focus";
-import { openGraph } from "../shell/navigation";
-import { openFolder } from "./actions";
+import { askForNewGraph, graphCommands, open } from "./graphs";
 import { useWorkspace } from "./store";
+import "./workspace.css";
 
-export function askForNewGraph() {
-  const apply = async (name: string) => openGraph((await commands.createGraph(name)).file);
-  showDialog(<NameDialog title="New graph" verb="Create" apply={apply} />);
-}
-
-/** A graph opens in its own workspace, which has its connections and its runs. */
-function open({ file, elsewhere }: Pick<GraphEntry, "file" | "elsewhere">) {
-  if (elsewhere) openFolder(`${useWorkspace.getState().workspace?.folder}/${file}`);
-  else openGraph(file);
-}
-
-export function pickGraph() {
-  const choices = (useWorkspace.getState().workspace?.graphs ?? []).map(
-    ({ file, name, elsewhere }) => ({
-      name: file,
-      detail: name,
-      icon: <Workflow className="faint" />,
-      pick: () => open({ file, elsewhere }),
-    }),
-  );
-  showPicker("Go to a graph", choices);
-}
+const menuOf = (file: string) => Object.values(graphCommands(file));
 
 export function GraphList() {
   const graphs = useWorkspace((state) => state.workspace?.graphs) ?? [];
@@ -43,13 +19,17 @@ export function GraphList() {
     >
       <ul className="scroll">
         {graphs.map(({ file, name, dirty, elsewhere }) => (
-          <li key={file}>
+          <li key={file} className="graph-row">
             <button
               type="button"
               className="list-row"
               title={file}
               aria-current={file === current}
               onClick={() => open({ file, elsewhere })}
+              onContextMenu={(event) => {
+                event.preventDefault();
+                if (!elsewhere) showMenu({ x: event.clientX, y: event.clientY }, menuOf(file));
+              }}
             >
               <Workflow className="faint" />
               <span className="grow clip">{name}</span>
@@ -58,6 +38,13 @@ export function GraphList() {
               )}
               {dirty && <span className="unsaved" role="img" aria-label="Unsaved edits" />}
             </button>
+            {!elsewhere && (
+              <IconButton
+                icon={Ellipsis}
+                label={`More for ${name}`}
+                onClick={({ currentTarget }) => showMenu(under(currentTarget), menuOf(file))}
+              />
+            )}
           </li>
         ))}
       </ul>

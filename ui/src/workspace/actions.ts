@@ -1,8 +1,7 @@
 import { Channel } from "@tauri-apps/api/core";
 import { getCurrentWindow } from "@tauri-apps/api/window";
 import { commands, type Notice, type WorkspaceView } from "../bindings";
-import { confirm } from "../controls/dialog";
-import { afterEdits, forgetGraphs, graphIn, receiveGraph } from "../editor/store";
+import { afterEdits, forgetGraphs, receiveGraph } from "../editor/store";
 import { commitTyping } from "../form/TextField";
 import { refreshRuns, resetRuns } from "../run/list";
 import { closeRun } from "../run/store";
@@ -15,7 +14,7 @@ export async function launch() {
   useWorkspace.setState({ kinds: await commands.nodeKinds() });
   await getCurrentWindow().onCloseRequested((request) => {
     request.preventDefault();
-    afterDiscardingEdits(() => getCurrentWindow().destroy());
+    leave(() => getCurrentWindow().destroy());
   });
   await show(await commands.launch());
 }
@@ -35,21 +34,18 @@ async function show(workspace: WorkspaceView) {
   if (workspace.first_graph) await openGraph(workspace.first_graph);
 }
 
-async function afterDiscardingEdits(action: () => void) {
+/** Rust keeps unsaved edits for next time, so leaving only has to wait until it has them all. */
+function leave<T>(action: () => Promise<T>) {
   commitTyping();
-  const graphs = await afterEdits(async () => useWorkspace.getState().workspace?.graphs ?? []);
-  const unsaved = graphs.filter(({ file }) => graphIn(file)?.dirty);
-  if (unsaved.length === 0) return action();
-  const files = unsaved.map((graph) => graph.file).join(", ");
-  confirm("Discard unsaved edits?", `Your edits to ${files} will be lost.`, "Discard", action);
+  return afterEdits(action);
 }
 
 export function openFolder(folder: string) {
-  afterDiscardingEdits(() => commands.openWorkspace(folder).then(show));
+  leave(() => commands.openWorkspace(folder)).then(show);
 }
 
 export function openExamples() {
-  afterDiscardingEdits(() => commands.openExamples().then(show));
+  leave(commands.openExamples).then(show);
 }
 
 export async function chooseFolder() {

@@ -1,0 +1,99 @@
+import { Package, Waves } from "lucide-react";
+import { type MouseEvent, memo } from "react";
+import type { Outline } from "../bindings";
+import { WireValue } from "../debugger/WireValue";
+import { ProblemIcon } from "../editor/Problems";
+import { useFocus } from "../shell/focus";
+import { select } from "../shell/navigation";
+import { ConditionEditor } from "./ConditionEditor";
+import { editInPlace, useInPlace } from "./connecting";
+import { useIsTaken, useWireValue } from "./overlay";
+import { labelPlace } from "./routing";
+import type { DrawnWire } from "./scene";
+
+export const DELIVERIES = {
+  streams: { icon: Waves, text: "Streams: each chunk is passed on as it comes" },
+  gathered: { icon: Package, text: "Gathered: the stream becomes one value first" },
+};
+
+export const wireState = ({ problems }: DrawnWire, selected: boolean, taken: boolean) =>
+  problems[0]?.severity ?? (selected ? "selected" : taken ? "taken" : "idle");
+
+export function selectWire({ ctrlKey, metaKey, shiftKey }: MouseEvent, id: string) {
+  const { nodes, wires, notes } = useFocus.getState();
+  if (!(ctrlKey || metaKey || shiftKey)) return select([], [id]);
+  select(nodes, wires.includes(id) ? wires.filter((one) => one !== id) : [...wires, id], notes);
+}
+
+function remarksOf({ edge, onError }: DrawnWire): string {
+  const targets = edge?.map.map(({ target, source }) => target || source).join(", ");
+  const remarks = [onError && "on error", edge?.only && `${edge.only} only`];
+  return [...remarks, targets && `maps ${targets}`].filter(Boolean).join(" · ");
+}
+
+type Props = { outline: Outline; wire: DrawnWire; selected: boolean; editable: boolean };
+
+export const WireLabel = memo(({ outline, wire, selected, editable }: Props) => {
+  const { id, arms, problems, delivery } = wire;
+  const taken = useIsTaken(id);
+  const value = useWireValue(id);
+  const edited = useInPlace((open) => (open.wire === id ? (open.arm ?? -1) : undefined));
+  const remarks = remarksOf(wire);
+  const problem = problems[0]?.message.replaceAll("`", "");
+  if (!problem && !remarks && !delivery && value === undefined && arms.length === 0) return null;
+
+  const place = labelPlace(wire.points);
+  const transform = `translate(-50%, -50%) translate(${place.x}px, ${place.y}px)`;
+  // With no arm named, the one to edit is the case that was added last.
+  const arm =
+    edited === -1 ? (arms.findLast(({ when }) => when !== null) ?? arms[0]) : arms[edited ?? NaN];
+  if (arm && editable) {
+    return (
+      <div className="in-place nopan nowheel" style={{ transform }}>
+        <ConditionEditor outline={outline} to={wire.target} arm={arm} />
+      </div>
+    );
+  }
+
+  const Delivery = delivery && DELIVERIES[delivery];
+  function startEditing({ target }: MouseEvent) {
+    const row = target instanceof Element ? target.closest<HTMLElement>("[data-arm]") : null;
+    if (editable && arms.length > 0) editInPlace({ wire: id, arm: Number(row?.dataset.arm ?? 0) });
+  }
+  return (
+    <button
+      type="button"
+      className="wire-label nopan"
+      data-of-wire={id}
+      data-wire={wireState(wire, selected, taken)}
+      data-on-error={wire.onError}
+      tabIndex={-1}
+      style={{ transform, maxWidth: problem ? 300 : place.width }}
+      onClick={(event) => selectWire(event, id)}
+      onDoubleClick={startEditing}
+    >
+      {arms.map(({ branch, index, when }, row) => (
+        <span key={`${branch} ${index}`} className="wire-row" data-arm={row} title={when ?? ""}>
+          {when !== null && (outline.branches[branch]?.cases.length ?? 0) > 1 && (
+            <span className="wire-order" data-order={index + 1} />
+          )}
+          <span>{when ?? "else"}</span>
+          {Delivery && row === 0 && <Delivery.icon role="img" aria-label={Delivery.text} />}
+        </span>
+      ))}
+      {(remarks || (Delivery && arms.length === 0)) && (
+        <span className="wire-row" title={Delivery?.text ?? remarks}>
+          {Delivery && <Delivery.icon role="img" aria-label={Delivery.text} />}
+          {remarks && <span>{remarks}</span>}
+        </span>
+      )}
+      {problem && (
+        <span className="wire-row" title={problem}>
+          <ProblemIcon problems={problems} />
+          <span>{problem}</span>
+        </span>
+      )}
+      {value !== undefined && <WireValue wire={id} />}
+    </button>
+  );
+});

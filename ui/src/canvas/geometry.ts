@@ -1,0 +1,67 @@
+import type { XYPosition as Point, Rect } from "@xyflow/react";
+
+export const right = (rect: Rect) => rect.x + rect.width;
+export const bottom = (rect: Rect) => rect.y + rect.height;
+export const corners = (rect: Rect) => [rect, { x: right(rect), y: bottom(rect) }];
+export const middle = (rect: Rect) => ({ x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 });
+
+export const meet = (a: Rect, b: Rect) =>
+  a.x < right(b) && b.x < right(a) && a.y < bottom(b) && b.y < bottom(a);
+
+export const holds = (outer: Rect, inner: Rect) =>
+  outer.x <= inner.x &&
+  outer.y <= inner.y &&
+  right(inner) <= right(outer) &&
+  bottom(inner) <= bottom(outer);
+
+export function around(points: Point[], margin: number): Rect {
+  let [left, top, far, low] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const { x, y } of points) {
+    left = Math.min(left, x);
+    top = Math.min(top, y);
+    far = Math.max(far, x);
+    low = Math.max(low, y);
+  }
+  const both = 2 * margin;
+  return { x: left - margin, y: top - margin, width: far - left + both, height: low - top + both };
+}
+
+const CELL = 512;
+const MOST_CELLS = 64;
+
+/** Finds what lies in an area without looking at everything. */
+export class Grid<T> {
+  #all: [Rect, T][] = [];
+  #large: [Rect, T][] = [];
+  #cells = new Map<string, [Rect, T][]>();
+
+  add(box: Rect, item: T) {
+    const entry: [Rect, T] = [box, item];
+    this.#all.push(entry);
+    const keys = cellsOf(box);
+    if (!keys) this.#large.push(entry);
+    for (const key of keys ?? []) {
+      const cell = this.#cells.get(key) ?? [];
+      cell.push(entry);
+      this.#cells.set(key, cell);
+    }
+  }
+
+  within(area: Rect): T[] {
+    const near = cellsOf(area)?.flatMap((key) => this.#cells.get(key) ?? []);
+    const entries = near ? [...new Set(near), ...this.#large] : this.#all;
+    return entries.filter(([box]) => meet(box, area)).map(([, item]) => item);
+  }
+}
+
+/** Nothing for a box so large that listing its cells would cost more than it saves. */
+function cellsOf(box: Rect): string[] | undefined {
+  const [column, row] = [Math.floor(box.x / CELL), Math.floor(box.y / CELL)];
+  const columns = Math.floor(right(box) / CELL) - column + 1;
+  const count = columns * (Math.floor(bottom(box) / CELL) - row + 1);
+  if (!(count <= MOST_CELLS)) return undefined;
+  return Array.from(
+    { length: count },
+    (_, n) => `${column + (n % columns)} ${row + Math.floor(n / columns)}`,
+  );
+}
