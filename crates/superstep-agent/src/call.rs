@@ -102,7 +102,7 @@ async fn invoke(def: &ToolDef, arguments: Json, ctx: Ctx) -> Result<ToolOutput> 
         async move { tool.invoke(arguments, ctx).await }
     };
     if def.effect == Effect::None {
-        return send(arguments, String::new()).await;
+        return ctx.tool_call(arguments, |arguments| send(arguments, String::new())).await;
     }
     ctx.effect_with(def.effect, Schema::record([("value", &Schema::any(), true)]), arguments, send)
         .await

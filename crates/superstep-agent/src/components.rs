@@ -4,24 +4,36 @@ use std::sync::Arc;
 
 use superstep_core::{
     ChatModel, ChatOptions, ChatRequest, ChatTemplate, Component, Data, Document, Embedder,
-    Indexer, Json, Loader, Result, RetrieveOptions, Retriever, Transformer,
+    Indexer, Json, Loader, Result, RetrieveOptions, Retriever, Stream, Transformer,
 };
-use superstep_graph::{Ctx, IntoNode, Modes, NodeDef, node, try_map};
+use superstep_graph::{Ctx, NodeDef, Work, node, streaming, try_map};
 
 /// A node that sends its input to a model as it is, in either message model. It reads
 /// [`ChatOptions`]. For instructions, prompts, structured output or tools that run, use [`Chat`](crate::Chat).
 pub fn model<M: Data, T: ChatModel<M>>(model: T) -> NodeDef<Vec<M>, M> {
-    let (provider, whole) = (model.info().provider, Arc::new(model));
-    let chunked = Arc::clone(&whole);
-    let modes = Modes::new().invoke(move |messages, ctx| {
-        let model = Arc::clone(&whole);
-        async move { model.generate(with_call_options(ChatRequest::new(messages), &ctx)).await }
-    });
-    let modes = modes.stream(move |messages, ctx| {
-        let model = Arc::clone(&chunked);
-        async move { model.stream(with_call_options(ChatRequest::new(messages), &ctx)).await }
-    });
-    modes.into_node().component(Component::Model, provider).accepts::<ChatOptions>()
+    let model = Arc::new(model);
+    streaming(move |messages, ctx| {
+        let model = Arc::clone(&model);
+        async move {
+            traced_call(&*model, with_call_options(ChatRequest::new(messages), &ctx), &ctx).await
+        }
+    })
+    .implementation("model")
+    .accepts::<ChatOptions>()
+}
+
+/// A model call as traces, forks and tests know it. The reply is one chunk unless the run streams.
+pub(crate) async fn traced_call<M: Data>(
+    model: &dyn ChatModel<M>,
+    request: ChatRequest<M>,
+    ctx: &Ctx,
+) -> Result<Stream<M>> {
+    let info = model.info();
+    let work = Work::new(Component::Model, info.model).implementation(info.provider);
+    if ctx.is_streaming() {
+        return ctx.span_stream(work, request, |request, _| model.stream(request)).await;
+    }
+    ctx.span(work, request, |request, _| model.generate(request)).await.map(Stream::once)
 }
 
 pub(crate) fn with_call_options<M>(mut request: ChatRequest<M>, ctx: &Ctx) -> ChatRequest<M> {
@@ -89,6 +101,17 @@ where
 {
     let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
     let component = Arc::new(component);
-    node(move |input: I, ctx: Ctx| call(Arc::clone(&component), input, ctx))
-        .component(kind, path.rsplit("::").next().unwrap_or_default())
+    let run = move |input: I, ctx: Ctx| {
+        let (component, inner) = (Arc::clone(&component), ctx.clone());
+        let call = move |input| call(component, input, inner);
+        // A transformer only computes; the others reach outside, so their results are recorded.
+        async move {
+            if kind == Component::Transformer {
+                call(input).await
+            } else {
+                ctx.outside(input, call).await
+            }
+        }
+    };
+    node(run).component(kind, path.rsplit("::").next().unwrap_or_default())
 }

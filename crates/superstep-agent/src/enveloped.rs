@@ -1,6 +1,6 @@
 use serde_json::json;
-use superstep_core::Json;
 use superstep_core::schema::{Mismatch, Schema, Type};
+use superstep_core::{Json, Result};
 
 /// A schema as a model is shown it. Providers take only objects, for tool arguments and structured
 /// output alike, so any other type travels as the one field of an object.
@@ -35,6 +35,15 @@ impl Enveloped {
             Some(field) => json!({ field: inner }),
             None => inner,
         }
+    }
+
+    /// The value in the text of a model's reply.
+    pub(crate) fn read(&self, reply: &str) -> Result<Json> {
+        // Models that are only asked for JSON, not held to it, like to fence it.
+        let text = reply.trim();
+        let fenced = text.strip_prefix("```").and_then(|text| text.strip_suffix("```"));
+        let json = fenced.map_or(text, |text| text.trim_start_matches("json"));
+        Ok(self.open(serde_json::from_str(json)?)?)
     }
 
     /// The value inside what the model sent, checked against the schema.

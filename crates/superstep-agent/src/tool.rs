@@ -10,7 +10,10 @@ use superstep_core::{
 };
 use superstep_graph::{Ctx, Effect, Runnable};
 
+use crate::Action;
 use crate::enveloped::Enveloped;
+
+type ActionOf = Arc<dyn Fn(&Json) -> Option<Action> + Send + Sync>;
 
 /// Something that a model can call. For a plain function, use [`tool`].
 #[async_trait]
@@ -74,7 +77,11 @@ pub struct ToolDef {
     pub(crate) effect: Effect,
     pub(crate) aliases: Vec<String>,
     pub(crate) argument_aliases: Vec<(String, String)>,
-    pub(crate) graph: Option<Runnable<Json, Json>>,
+    pub(crate) graphs: Vec<Runnable<Json, Json>>,
+    pub(crate) returns_directly: bool,
+    pub(crate) action: Option<ActionOf>,
+    /// Why it could not be made. Compiling reports this.
+    pub(crate) broken: Option<Error>,
     /// Known for typed tools, so that a person is never asked to approve malformed arguments.
     pub(crate) arguments: Option<Enveloped>,
 }
@@ -97,8 +104,7 @@ pub fn tool<A: Data + JsonSchema, R: Data, Fut>(
 where
     Fut: Future<Output = Result<R>> + Send + 'static,
 {
-    let call = move |arguments, ctx| call(arguments, ctx).map(|result| result.map(Stream::once));
-    ToolDef::function(name.into(), description.into(), Schema::of::<A>(), false, call)
+    ToolDef::with_schema(name, description, Schema::of::<A>(), call)
 }
 
 /// As [`tool`], for a function that gives its result in chunks.
@@ -123,7 +129,10 @@ impl ToolDef {
             effect: Effect::None,
             aliases: Vec::new(),
             argument_aliases: Vec::new(),
-            graph: None,
+            graphs: Vec::new(),
+            returns_directly: false,
+            action: None,
+            broken: None,
             arguments: None,
         }
     }
@@ -145,13 +154,34 @@ impl ToolDef {
         graph: Runnable<A, R>,
     ) -> Self {
         let erased = graph.erased();
-        let call = move |arguments, ctx: Ctx| {
-            graph.within(&ctx, arguments).map(|result| result.map(Stream::once))
-        };
-        Self {
-            graph: Some(erased),
-            ..Self::function(name.into(), description.into(), arguments, false, call)
-        }
+        let call = move |arguments, ctx: Ctx| graph.within(&ctx, arguments);
+        Self::with_schema(name, description, arguments, call).running([erased])
+    }
+
+    /// As [`tool`], with the schema of the arguments given apart from `A`.
+    pub fn with_schema<A: Data, R: Data, Fut>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        arguments: Schema,
+        call: impl Fn(A, Ctx) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = Result<R>> + Send + 'static,
+    {
+        let call =
+            move |arguments, ctx| call(arguments, ctx).map(|result| result.map(Stream::once));
+        Self::function(name.into(), description.into(), arguments, false, call)
+    }
+
+    pub(crate) fn broken(name: &str, why: Error) -> Self {
+        let refusal = why.clone();
+        let call = move |_: Json, _| std::future::ready(Err::<(), _>(refusal.clone()));
+        Self { broken: Some(why), ..Self::with_schema(name, "", Schema::any(), call) }
+    }
+
+    /// Declares the graphs that its calls run, so that breakpoints can be set in them.
+    pub(crate) fn running(self, graphs: impl IntoIterator<Item = Runnable<Json, Json>>) -> Self {
+        Self { graphs: graphs.into_iter().collect(), ..self }
     }
 
     /// What the model is told about it.
@@ -167,6 +197,16 @@ impl ToolDef {
     /// Puts each call through the effect ledger. It reads its key from [`Ctx::idempotency_key`].
     pub fn effect(self, effect: Effect) -> Self {
         Self { effect, ..self }
+    }
+
+    /// Makes a good result its agent's answer, once the reply's other calls are done too.
+    pub fn return_directly(self) -> Self {
+        Self { returns_directly: true, ..self }
+    }
+
+    /// Attaches an action to a good result. An exit or a transfer also returns directly.
+    pub fn action(self, choose: impl Fn(&Json) -> Option<Action> + Send + Sync + 'static) -> Self {
+        Self { action: Some(Arc::new(choose)), ..self }
     }
 
     /// Also answers to a name that models tend to use for it.

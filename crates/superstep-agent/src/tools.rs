@@ -4,15 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::channel::mpsc;
 use futures::future::{BoxFuture, join_all, try_join_all};
-use futures::{FutureExt, StreamExt, stream};
-use serde::{Deserialize, Serialize};
+use futures::{FutureExt, StreamExt, TryFutureExt, stream};
 use superstep_core::{
     Component, Error, ErrorKind, Json, Message, Result, Role, Stream, ToolCall, ToolInfo,
 };
 use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
 
-use crate::call::{Middleware, Next, OnChunk, Rejected, unknown_tool};
-use crate::{ToolDef, ToolOutput, approval};
+use crate::answer::{Answered, answer};
+use crate::call::{Middleware, Next, OnChunk, unknown_tool};
+use crate::{ToolDef, ToolOutput};
 
 type Hook<T> = Arc<dyn Fn(&ToolCall) -> Result<T> + Send + Sync>;
 
@@ -29,22 +29,13 @@ pub struct Tools(Toolbox);
 
 #[derive(Clone, Default)]
 pub(crate) struct Toolbox {
-    tools: Vec<ToolDef>,
+    pub(crate) tools: Vec<ToolDef>,
     sources: Vec<Source>,
     pub(crate) middleware: Vec<Middleware>,
     unknown: Option<Hook<ToolOutput>>,
     rewrite: Option<Hook<String>>,
     sequential: bool,
-    errors_to_model: bool,
-}
-
-/// How one call ended. `value` is `None` if the model is being told of an error or a rejection;
-/// the array keeps a result of `null` apart from that.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Answered {
-    pub(crate) message: Message,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) value: Option<[Json; 1]>,
+    pub(crate) errors_to_model: bool,
 }
 
 impl Tools {
@@ -134,7 +125,7 @@ impl Tools {
         toolbox
             .tools
             .iter()
-            .flat_map(|tool| &tool.graph)
+            .flat_map(|tool| &tool.graphs)
             .fold(node, NodeDef::runs)
             .accepts::<Vec<ToolDef>>()
     }
@@ -149,7 +140,7 @@ impl IntoNode<Message, Vec<Message>, ()> for Tools {
                 && !toolbox.errors_to_model;
             let whole = Arc::clone(&toolbox);
             let modes = Modes::new().invoke(move |request, ctx| {
-                let results = Arc::clone(&whole).run(request, ctx, |_| None);
+                let results = Arc::clone(&whole).run(request, ctx, |_| None, &|_| {});
                 results.map(|results| {
                     Ok(results?.into_iter().map(|answered| answered.message).collect())
                 })
@@ -201,6 +192,7 @@ impl Toolbox {
         request: Message,
         ctx: Ctx,
         on_chunk: impl Fn(usize) -> Option<OnChunk>,
+        on_answer: &(dyn Fn(&Answered) + Sync),
     ) -> Result<Vec<Answered>> {
         self = self.resolved(&ctx).await?;
         if request.role != Role::Assistant || request.tool_calls.is_empty() {
@@ -219,7 +211,7 @@ impl Toolbox {
         for (position, call) in calls.into_iter().enumerate() {
             let next = Next { toolbox: Arc::clone(&self), layer: 0, on_chunk: on_chunk(position) };
             let label = if call.id.is_empty() { "call".to_owned() } else { call.id.clone() };
-            tasks.push(ctx.task(&label, |ctx| answer(next, call, ctx)));
+            tasks.push(ctx.task(&label, |ctx| answer(next, call, ctx).inspect_ok(on_answer)));
         }
         if self.sequential {
             let mut results = Vec::new();
@@ -256,7 +248,7 @@ impl Toolbox {
                 }))
             };
             for (position, mut answered) in
-                self.run(request, ctx, on_chunk).await?.into_iter().enumerate()
+                self.run(request, ctx, on_chunk, &|_| {}).await?.into_iter().enumerate()
             {
                 if streamed[position].load(Ordering::Relaxed) {
                     answered.message.content.clear();
@@ -293,7 +285,10 @@ impl Toolbox {
         Ok(call)
     }
 
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(why) = self.tools.iter().find_map(|tool| tool.broken.clone()) {
+            return Err(why);
+        }
         let mut seen = HashSet::new();
         let mut names = self
             .tools
@@ -317,39 +312,4 @@ fn resolve_argument_aliases(tool: &ToolDef, call: &mut ToolCall) {
         }
     }
     call.arguments = Json::Object(arguments).to_string();
-}
-
-async fn answer(next: Next, call: ToolCall, ctx: Ctx) -> Result<Answered> {
-    if call.server.is_some() {
-        return Ok(Answered { message: approval::for_provider(&ctx, &call)?, value: None });
-    }
-    ctx.note(crate::context::CALL_ID, call.id.clone());
-    let errors_to_model = next.toolbox.errors_to_model;
-    let told =
-        |text: String| Ok(Answered { message: Message::tool_result(&call, text), value: None });
-    match next.run(call.clone(), ctx.clone()).await {
-        Ok(output) => {
-            let message = Message::tool_result(&call, output.text());
-            Ok(Answered {
-                message: Message { parts: output.parts, ..message },
-                value: Some([output.value]),
-            })
-        }
-        Err(error) if error.downcast_ref::<Rejected>().is_some() => {
-            told(error.message().to_owned())
-        }
-        Err(error) if errors_to_model && is_for_the_model(&error, &ctx) => {
-            told(format!("Error: {}", error.message()))
-        }
-        Err(error) if error.is_interrupt() => Err(error),
-        Err(error) => Err(error.context(format!("tool `{}`", call.name))),
-    }
-}
-
-/// A model told that a call failed would make it again, repeating its effects under new keys.
-fn is_for_the_model(error: &Error, ctx: &Ctx) -> bool {
-    use ErrorKind::{Cancelled, Connection, Interrupted, Store};
-    !(error.is_in_doubt()
-        || ctx.has_acted()
-        || matches!(error.kind(), Cancelled | Connection | Interrupted | Store))
 }

@@ -16,8 +16,11 @@ use superstep_core::{
 use crate::{Expr, Scope, Template};
 
 const DEFAULT_DELAY_MS: u64 = 15;
-const VARIABLES: [&str; 7] =
-    ["prompt", "instruction", "messages", "tools", "tool_results", "schema", "match"];
+const VARIABLES: [&str; 8] =
+    ["prompt", "instruction", "messages", "tools", "tool_results", "said", "schema", "match"];
+
+/// How an agent is told of another's message.
+const CONTEXT: &str = "For context: [";
 
 pub(crate) struct Scripted {
     name: String,
@@ -98,15 +101,18 @@ impl Scripted {
 
     fn reply(&self, request: ChatRequest) -> Result<Message> {
         let ChatRequest { messages, tools, output, .. } = request;
-        let last = |role| messages.iter().rev().find(|message| message.role == role);
-        let text = |role| last(role).map(|message| message.content.clone()).unwrap_or_default();
-        let prompt = text(Role::User);
+        let last = |is: fn(&Message) -> bool| {
+            messages.iter().rfind(|it| is(it)).map(|it| it.content.clone()).unwrap_or_default()
+        };
+        let (prompt, turn) =
+            (last(is_prompt), messages.rsplit(is_prompt).next().unwrap_or_default());
         let earlier_calls = messages.iter().map(|message| message.tool_calls.len()).sum();
         let scope = Scope::new()
             .with("prompt", prompt.clone())
-            .with("instruction", text(Role::System))
+            .with("instruction", last(|it| it.role == Role::System))
             .with("tools", Vec::from_iter(tools.into_iter().map(|tool| tool.name)))
-            .with("tool_results", tool_results(&messages))
+            .with("tool_results", tool_results(turn))
+            .with("said", said(turn))
             .with("schema", output.map(|format| format.schema))
             .with("messages", messages);
 
@@ -125,9 +131,21 @@ impl Scripted {
     }
 }
 
-/// Each tool's latest result since the user last spoke: JSON if it is that, else text.
-fn tool_results(messages: &[Message]) -> Json {
-    let turn = messages.rsplit(|message| message.role == Role::User).next().unwrap_or_default();
+fn is_prompt(message: &Message) -> bool {
+    message.role == Role::User && !message.content.starts_with(CONTEXT)
+}
+
+/// What each other agent last said.
+fn said(turn: &[Message]) -> Json {
+    let quotes = turn.iter().filter(|message| message.role == Role::User).filter_map(|account| {
+        let (agent, rest) = account.content.strip_prefix(CONTEXT)?.split_once("] ")?;
+        Some((agent, rest.strip_prefix("said: ")?.strip_suffix('.')?))
+    });
+    quotes.collect()
+}
+
+/// Each tool's latest result: JSON if it is that, else text.
+fn tool_results(turn: &[Message]) -> Json {
     let results = turn.iter().filter(|message| message.role == Role::Tool).filter_map(|result| {
         let value =
             serde_json::from_str(&result.content).unwrap_or_else(|_| Json::from(&*result.content));

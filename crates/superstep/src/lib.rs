@@ -16,7 +16,6 @@
 //! # Ok(()) }
 //! ```
 
-#[cfg(feature = "expr")]
 pub mod declared;
 
 pub use superstep_agent::*;
@@ -28,7 +27,10 @@ pub use superstep_store::SqliteStore;
 
 /// What most programs need: `use superstep::prelude::*`.
 pub mod prelude {
-    pub use superstep_agent::{Chat, ToolContext, ToolDef, Tools, tool};
+    pub use superstep_agent::{
+        Agent, AgentDef, AgentEvent, AgentTool, Chat, LoopAgent, ParallelAgent, RunOptions, Runner,
+        SequentialAgent, Team, ToolContext, ToolDef, Tools, tool,
+    };
     pub use superstep_connect::Connections;
     #[cfg(feature = "http")]
     pub use superstep_connect::Http;

@@ -1,4 +1,4 @@
-//! The fields that `model` and `agent` share.
+//! The fields that `model` and the agents with a model share.
 
 use std::num::NonZeroU32;
 
@@ -39,6 +39,9 @@ pub(super) struct Chat {
     /// How often the model may correct structured output that does not fit; 2 if left out.
     #[schemars(extend("x-advanced" = true))]
     repairs: Option<u32>,
+    /// In a thread: whether the earlier turns are sent before its one message. They are if left out.
+    #[schemars(extend("x-advanced" = true))]
+    history: Option<bool>,
 }
 
 impl Chat {
@@ -66,20 +69,14 @@ impl Chat {
     pub(super) fn check(&self, node: &Node, with: &Checking<'_>) -> Vec<FieldProblem> {
         let unknown = with.connections.model(self.connection()).err();
         let mut problems = Vec::from_iter(unknown.map(|error| problem("model", error)));
-        let input = &node.input.schema;
-        let can_be = |name: &str| input.fits(&with.around.built_in(name)).is_ok();
-        if self.prompt.is_none() && !["string", "Message[]", "Message"].into_iter().any(can_be) {
-            let message =
-                format!("is needed, because the input is {input}, not a string or Message[]");
-            problems.push(problem("prompt", message));
-        }
+        problems.extend(missing_prompt(node, with).filter(|_| self.prompt.is_none()));
         if self.temperature.is_some_and(|temperature| temperature < 0.0) {
             problems.push(problem("temperature", "cannot be below 0"));
         }
         problems
     }
 
-    pub(super) fn prompt(&self, node: &Node) -> Result<Prompt> {
+    pub(super) fn prompt(&self) -> Result<Prompt> {
         let mut prompt = Prompt::new(self.connection());
         prompt = self.instruction.as_deref().into_iter().try_fold(prompt, Prompt::instruction)?;
         prompt = self.prompt.as_deref().into_iter().try_fold(prompt, Prompt::user)?;
@@ -87,24 +84,29 @@ impl Chat {
         prompt = self.temperature.into_iter().fold(prompt, Prompt::temperature);
         prompt = self.max_tokens.into_iter().map(u32::from).fold(prompt, Prompt::max_tokens);
         prompt = self.repairs.into_iter().fold(prompt, Prompt::repairs);
-        let output = node.output.declared.iter().map(|_| node.output.schema.clone());
-        Ok(output.fold(prompt, Prompt::output))
+        Ok(self.history.into_iter().fold(prompt, Prompt::history))
     }
 
-    pub(super) fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
+    pub(super) fn export(&self, names: &mut dyn RustNames) -> TokenStream {
         let connection = self.connection();
-        let [instruction, user, images] = [
-            ("instruction", &self.instruction),
-            ("prompt", &self.prompt),
-            ("images", &self.images),
-        ]
-        .map(|(field, text)| text.as_ref().map(|text| names.text(field, text)).into_iter());
+        let [instruction, user] = [("instruction", &self.instruction), ("prompt", &self.prompt)]
+            .map(|(field, text)| text.as_ref().map(|text| names.text(field, text)).into_iter());
+        let images = self.images.as_ref().map(|text| names.expression("images", text)).into_iter();
         let temperature = self.temperature.into_iter().map(Literal::f64_unsuffixed);
         let (max_tokens, repairs) = (number(self.max_tokens), number(self.repairs));
-        let output = node.output.declared.iter().map(|_| names.schema(&node.output));
+        let history = self.history.into_iter();
         quote! {
             Prompt::new(#connection) #(.instruction(#instruction)?)* #(.user(#user)?)* #(.images(#images)?)*
-                #(.temperature(#temperature))* #(.max_tokens(#max_tokens))* #(.repairs(#repairs))* #(.output(#output))*
+                #(.temperature(#temperature))* #(.max_tokens(#max_tokens))* #(.repairs(#repairs))* #(.history(#history))*
         }
     }
+}
+
+/// The problem with a node that has no `prompt`, if its input is nothing that a model can be sent.
+pub(super) fn missing_prompt(node: &Node, with: &Checking<'_>) -> Option<FieldProblem> {
+    let input = &node.input.schema;
+    let can_be = |name: &str| input.fits(&with.around.built_in(name)).is_ok();
+    let message = format!("is needed, because the input is {input}, not a string or Message[]");
+    (!["string", "Message[]", "Message"].into_iter().any(can_be))
+        .then(|| problem("prompt", message))
 }

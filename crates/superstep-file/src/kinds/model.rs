@@ -9,7 +9,8 @@ use superstep_graph::NodeDef;
 
 use super::chat::Chat;
 use super::{
-    Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Surroundings, problem,
+    Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Streaming, Surroundings,
+    problem,
 };
 use crate::model::{Graph, Node};
 use crate::place::{Findings, Place};
@@ -80,8 +81,12 @@ impl Behaviour for Model {
         problems
     }
 
+    fn streaming(&self) -> Streaming {
+        Streaming::Reply
+    }
+
     fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
-        let mut prompt = self.chat.prompt(node)?;
+        let mut prompt = self.chat.prompt()?.output(node.output.schema.clone());
         if let Some(name) = &self.offers {
             prompt = prompt.offer(tools_node(with.around.graph, name)?.build_tools(with)?);
         }
@@ -89,8 +94,9 @@ impl Behaviour for Model {
     }
 
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
-        let prompt = self.chat.export(node, names);
+        let prompt = self.chat.export(names);
+        let output = node.output.declared.as_ref().map(|_| names.schema(&node.output)).into_iter();
         let tools = self.offers.iter().map(|name| names.tools(name));
-        quote!(#prompt #(.offer(#tools))* .node(connections)?)
+        quote!(#prompt #(.output(#output))* #(.offer(#tools))* .node(connections)?)
     }
 }

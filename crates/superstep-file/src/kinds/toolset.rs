@@ -8,7 +8,7 @@ use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use superstep::declared::node_tool;
-use superstep::{ToolDef, Tools};
+use superstep::{AgentTool, ToolDef, Tools};
 use superstep_connect::{FieldProblem, McpTools};
 use superstep_core::{Error, Json, Result};
 
@@ -26,6 +26,14 @@ pub(crate) const INLINE_KINDS: [&str; 10] =
 /// The common fields that are about a node's place in a graph, which an inline node does not have.
 pub(crate) const NOT_INLINE: [&str; 5] = ["input_key", "output_key", "static", "set", "append"];
 
+/// The kinds that are agents, which can be sub-agents and tools.
+pub(crate) const AGENT_KINDS: [&str; 7] =
+    ["agent", "supervisor", "deep_agent", "sequential", "parallel", "loop", "plan_execute"];
+
+fn tool_kinds() -> Vec<&'static str> {
+    [&INLINE_KINDS[..], &AGENT_KINDS].concat()
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-one-of" = ["graph", "node", "mcp"]))]
 pub(crate) struct Tool {
@@ -39,8 +47,8 @@ pub(crate) struct Tool {
     #[schemars(extend("x-editor" = "graph"))]
     graph: Option<String>,
     /// A node to run, such as `http`, `sql`, `script` or `retrieve`. Its `input` type describes the
-    /// arguments, and it sees this graph's `state`, `start` and `nodes`.
-    #[schemars(extend("type" = "object", "x-editor" = "node", "x-kinds" = INLINE_KINDS, "x-omit" = NOT_INLINE))]
+    /// arguments, and it sees this graph's `state`, `start` and `nodes`. An agent is sent a `request`.
+    #[schemars(extend("type" = "object", "x-editor" = "node", "x-kinds" = tool_kinds(), "x-omit" = NOT_INLINE))]
     pub(crate) node: Option<Json>,
     /// An MCP server, from the workspace's connections, whose tools to offer.
     #[schemars(extend("x-editor" = "mcp"))]
@@ -57,6 +65,10 @@ pub(crate) struct Tool {
     /// Whether each call first waits for a person to approve, edit or reject it.
     #[serde(default)]
     approval: bool,
+    /// Whether its result is the agent's answer, with no further model call.
+    #[serde(default)]
+    #[schemars(extend("x-for" = ["graph", "node"], "x-advanced" = true))]
+    return_directly: bool,
     /// With `mcp`: the tools that need approval, if not all do.
     #[schemars(extend("items" = { "type": "string", "x-editor": "mcp_tool" }, "x-for" = ["mcp"]))]
     approval_for: Option<Vec<String>>,
@@ -81,7 +93,12 @@ impl Tool {
         if self.approval { server.approval() } else { server }
     }
 
-    fn problems(&self, earlier: &[Tool], with: &Checking<'_>) -> Vec<FieldProblem> {
+    fn problems(
+        &self,
+        earlier: &[Tool],
+        inline: Option<&Node>,
+        with: &Checking<'_>,
+    ) -> Vec<FieldProblem> {
         let forms = [self.graph.is_some(), self.node.is_some(), self.mcp.is_some()];
         if forms.into_iter().filter(|given| *given).count() != 1 {
             return vec![problem("", "give a tool exactly one of `graph`, `node` and `mcp`")];
@@ -99,6 +116,11 @@ impl Tool {
             ];
             let mut problems = refuse(&for_servers, "goes only with `mcp`");
             problems.extend(self.name_problem(earlier).map(|why| problem("name", why)));
+            let agent = inline.filter(|node| node.agent_kind().is_some());
+            let is_blank =
+                |node: &Node| self.described(node.common.description.as_deref()).trim().is_empty();
+            let why = "say what this agent is for, so that a model can choose it";
+            problems.extend(refuse(&[("description", agent.is_some_and(is_blank))], why));
             return problems;
         };
         let named = [("name", self.name.is_some()), ("description", self.description.is_some())];
@@ -107,6 +129,10 @@ impl Tool {
             refuse(
                 &named,
                 "an MCP server names and describes its own tools; choose some with `only`",
+            ),
+            refuse(
+                &[("return_directly", self.return_directly)],
+                "goes only with `graph` and `node`",
             ),
             refuse(&[("only", is_empty)], "list a tool, or leave this out to offer all"),
             self.server(connection).problems(with.connections),
@@ -130,12 +156,14 @@ impl Tool {
         let tool = match (inline, &self.graph) {
             (Some(node), _) => {
                 let description = self.described(node.common.description.as_deref());
-                node_tool(
-                    self.name(),
-                    description,
-                    node.input.schema.clone(),
-                    load::node(node, with)?,
-                )?
+                match node.agent_kind() {
+                    Some(kind) => AgentTool::new(kind.agent(node, description, with)?).into(),
+                    None => {
+                        let (arguments, body) =
+                            (node.input.schema.clone(), load::node(node, with)?);
+                        node_tool(self.name(), description, arguments, body)?
+                    }
+                }
             }
             (None, Some(path)) => {
                 let (graph, runnable) = with.used(path)?;
@@ -144,6 +172,7 @@ impl Tool {
             }
             (None, None) => return Err(Error::refused("a tool is unfinished")),
         };
+        let tool = if self.return_directly { tool.return_directly() } else { tool };
         Ok(if self.approval { tool.approval() } else { tool })
     }
 
@@ -161,17 +190,25 @@ impl Tool {
                     #(.timeout(#limit))* #approval .add_to(tools, connections)?
             };
         }
+        let direct = self.return_directly.then(|| quote!(.return_directly()));
+        let rules = quote!(#approval #direct);
+        if let Some(node) = inline.filter(|node| node.agent_kind().is_some()) {
+            let agent =
+                node.export_agent(self.described(node.common.description.as_deref()), names);
+            let tool = names.item("superstep::AgentTool");
+            return quote!(tools.tool(ToolDef::from(#tool::new(#agent)) #rules));
+        }
         if let Some(node) = inline {
             let description =
                 names.text("description", self.described(node.common.description.as_deref()));
             let (arguments, node) = (names.schema(&node.input), names.inline(node));
-            return quote!(tools.tool(node_tool(#name, #description, #arguments, #node)? #approval));
+            return quote!(tools.tool(node_tool(#name, #description, #arguments, #node)? #rules));
         }
         let used = names.graph(self.graph.as_deref().unwrap_or_default());
         let (description, module) =
             (names.text("description", self.described(used.description.as_deref())), used.module);
         quote! {
-            tools.tool(ToolDef::graph_with(#name, #description, #module::input_schema()?, #module::build(connections)?.compile()?) #approval)
+            tools.tool(ToolDef::graph_with(#name, #description, #module::input_schema()?, #module::build(connections)?.compile()?) #rules)
         }
     }
 }
@@ -195,7 +232,7 @@ impl Node {
     pub(crate) fn tool_problems(&self, with: &Checking<'_>) -> Vec<FieldProblem> {
         let tools = self.tools();
         let problems = tools.iter().enumerate().flat_map(|(index, tool)| {
-            let found = tool.problems(&tools[..index], with).into_iter();
+            let found = tool.problems(&tools[..index], self.inline.get(&index), with).into_iter();
             found.map(move |it| problem(format!("tools.{index}.{}", it.field), it.message))
         });
         problems.collect()

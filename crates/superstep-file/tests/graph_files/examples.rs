@@ -120,3 +120,43 @@ async fn a_total_goes_on_past_an_unknown_order() {
     assert_eq!(output["total"], 2499 + 5900);
     assert!(output["problems"][0].as_str().unwrap().starts_with("A-9999: "), "{output}");
 }
+
+#[tokio::test]
+async fn the_agent_examples_answer_their_samples() {
+    let workspace = Workspace::new(None);
+    let both = "Order A-1002 is paid, and came to 59.00. Home goods are refunded if they arrive damaged or do not fit.";
+    let risky = "Order A-1003 is paid, with a risk of 84 out of 100.";
+    let answers = [
+        ("refund-assistant", "Order A-1002 is paid, and came to 59.00.".to_owned()),
+        ("support-desk", both.to_owned()),
+        ("order-briefing", both.to_owned()),
+        ("order-audit", format!("Order A-1001 is paid, with a risk of 5 out of 100. {risky}")),
+        (
+            "polished-reply",
+            "We are sorry. Send us a photo, and we will replace it this week.".to_owned(),
+        ),
+        ("risk-report", format!("The report is in `reports/risk.md`. {risky}")),
+    ];
+    for (name, answer) in answers {
+        let file: Json =
+            serde_json::from_slice(&fs::read(format!("{EXAMPLES}/{name}.graph.json")).unwrap())
+                .unwrap();
+        let sample = file["samples"].as_object().unwrap().values().next().unwrap().clone();
+        assert_eq!(workspace.flow(name).invoke(sample).await.unwrap(), answer, "{name}");
+    }
+    let report = fs::read_to_string(workspace.folder.path().join("reports/risk.md")).unwrap();
+    assert_eq!(report, format!("# Risk report\n\n{risky}\n"));
+}
+
+#[tokio::test]
+async fn the_assistant_refunds_only_what_a_person_approves() {
+    let workspace = Workspace::new(None);
+    let flow = workspace.flow("refund-assistant");
+    for (action, refunds) in [("reject", json!([])), ("approve", json!([{ "order_id": "A-1001" }]))]
+    {
+        let (shown, _) =
+            crate::answering(&flow, "Refund A-1001".into(), json!({ "action": action })).await;
+        assert_eq!(shown["arguments"]["order_id"], "A-1001");
+        assert_eq!(workspace.refunds_since_seeding().await, refunds);
+    }
+}

@@ -1,4 +1,4 @@
-use superstep_agent::{Chat, Tools};
+use superstep_agent::{AgentInput, Chat, ChatModelAgent, SESSION, Tools};
 use superstep_connect::{Connections, Expr, Scope, Template};
 use superstep_core::schema::{Schema, Type};
 use superstep_core::{ChatOptions, Data, Result};
@@ -6,7 +6,7 @@ use superstep_graph::{Ctx, NodeDef};
 
 use super::images::images;
 
-/// A model call whose messages are [`Template`]s. With tools it is an agent.
+/// A model call whose messages are [`Template`]s.
 #[derive(Default)]
 #[must_use]
 pub struct Prompt {
@@ -17,9 +17,40 @@ pub struct Prompt {
     output: Schema,
     options: ChatOptions,
     repairs: Option<u32>,
-    tools: Option<Tools>,
     offered: Option<Tools>,
-    max_iterations: Option<u32>,
+    skips_history: bool,
+}
+
+/// What a model or an agent gives for an output type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// Its last message.
+    Message,
+    /// That message's text.
+    Text,
+    /// JSON of the type.
+    Structured,
+}
+
+impl Answer {
+    /// Text for `string`, and structured output for any type but `Message` and `any`.
+    pub fn of(output: &Schema) -> Self {
+        match output.ty() {
+            Type::String => Self::Text,
+            Type::Named(name) if name == "Message" => Self::Message,
+            Type::Any => Self::Message,
+            _ => Self::Structured,
+        }
+    }
+
+    /// `chat` as a node with this output. `O` must be its Rust type.
+    pub fn node<I: Data, O: Data>(chat: Chat<I>, output: Schema) -> NodeDef<I, O> {
+        match Self::of(&output) {
+            Self::Text => chat.text().cast(),
+            Self::Message => chat.message().cast(),
+            Self::Structured => chat.structured_with(output),
+        }
+    }
 }
 
 impl Prompt {
@@ -60,14 +91,14 @@ impl Prompt {
         Self { repairs: Some(limit), ..self }
     }
 
-    /// Outputs the reply's text for `string`, and structured output for any type but `Message`.
-    pub fn output(self, output: Schema) -> Self {
-        Self { output, ..self }
+    /// Whether the earlier turns of a thread are sent too. They are by default.
+    pub fn history(self, sends: bool) -> Self {
+        Self { skips_history: !sends, ..self }
     }
 
-    /// Makes it an agent with these tools.
-    pub fn tools(self, tools: Tools) -> Self {
-        Self { tools: Some(tools), ..self }
+    /// Sets the type that [`node`](Self::node) gives; see [`Answer::of`].
+    pub fn output(self, output: Schema) -> Self {
+        Self { output, ..self }
     }
 
     /// Tells the model of these tools, and leaves running its calls to another node.
@@ -75,41 +106,45 @@ impl Prompt {
         Self { offered: Some(tools), ..self }
     }
 
-    /// Limits how often an agent calls its model.
-    pub fn max_iterations(self, limit: u32) -> Self {
-        Self { max_iterations: Some(limit), ..self }
-    }
-
     /// The node. `O` must be the Rust type of its [`output`](Self::output).
     pub fn node<I: Data, O: Data>(self, connections: &Connections) -> Result<NodeDef<I, O>> {
-        let mut chat = Chat::<I>::new(connections.model(&self.model)?).options(self.options);
-        chat = self
-            .instruction
-            .into_iter()
-            .fold(chat, |chat, text| chat.instruction_with(renderer(text)));
-        chat = self.user.into_iter().fold(chat, |chat, text| chat.prompt(renderer(text)));
+        let output = self.output.clone();
+        Ok(Answer::node(self.chat(connections)?, output))
+    }
+
+    /// A [`Chat`] to give tools or a team, whose templates see the node's `input`.
+    pub fn chat<I: Data>(self, connections: &Connections) -> Result<Chat<I>> {
+        self.seeing(node_scope, connections)
+    }
+
+    /// The same for an agent inside another. Its `input` is the conversation, and it sees `session`.
+    pub fn inner_chat(self, connections: &Connections) -> Result<ChatModelAgent> {
+        self.seeing(agent_scope, connections)
+    }
+
+    fn seeing<I: Data>(self, scope: ScopeOf<I>, connections: &Connections) -> Result<Chat<I>> {
+        let model = connections.model(&self.model)?;
+        let mut chat = Chat::new(model).options(self.options).history(!self.skips_history);
+        if let Some(text) = self.instruction {
+            chat = chat.instruction_with(move |input, ctx| text.render(&scope(input, ctx)));
+        }
+        if let Some(text) = self.user {
+            chat = chat.prompt(move |input, ctx| text.render(&scope(input, ctx)));
+        }
         if let Some(attached) = self.images {
             chat = chat.attach(move |input, ctx| images(&attached, &scope(input, ctx)));
         }
         chat = self.repairs.into_iter().fold(chat, Chat::repairs);
-        chat = self.tools.into_iter().fold(chat, Chat::tools);
-        chat = self.offered.into_iter().fold(chat, Chat::offer);
-        chat = self.max_iterations.into_iter().fold(chat, Chat::max_iterations);
-        Ok(match self.output.ty() {
-            Type::String => chat.text().cast(),
-            Type::Named(name) if name == "Message" => chat.message().cast(),
-            Type::Any => chat.message().cast(),
-            _ => chat.structured_with(self.output),
-        })
+        Ok(self.offered.into_iter().fold(chat, Chat::offer))
     }
 }
 
-fn renderer<I: Data>(
-    template: Template,
-) -> impl Fn(&I, &Ctx) -> Result<String> + Send + Sync + 'static {
-    move |input, ctx| template.render(&scope(input, ctx))
+type ScopeOf<I> = for<'a> fn(&I, &'a Ctx) -> Scope<'a>;
+
+pub(super) fn node_scope<'a, I: Data>(input: &I, ctx: &'a Ctx) -> Scope<'a> {
+    Scope::of(ctx).with("input", input.clone())
 }
 
-fn scope<'a, I: Data>(input: &I, ctx: &'a Ctx) -> Scope<'a> {
-    Scope::of(ctx).with("input", input.clone())
+fn agent_scope<'a>(input: &AgentInput, ctx: &'a Ctx) -> Scope<'a> {
+    node_scope(&input.messages, ctx).with(SESSION, input.values.clone())
 }
