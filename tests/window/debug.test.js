@@ -29,7 +29,7 @@ test("a breakpoint pauses the run, and each step shows its data", async ({ studi
 });
 
 test("a breakpoint inside a tool's graph pauses there", async ({ studio }) => {
-  await studio.browser.$(studio.node("assess")).doubleClick();
+  await studio.browser.$('[aria-label="tool risk"]').doubleClick();
   await eventually(() => studio.nodeNames()).toContain("score");
   await studio.press("Breakpoint before score");
   await studio.press("Run");
@@ -65,10 +65,11 @@ test("a waiting run is edited, survives a restart, and is answered", async ({
 
   await studio.press("See the state");
   await studio.press("Edit");
+  await studio.press("Raw JSON");
   const state = JSON.parse(await studio.editorText("State"));
   await studio.fill("State", JSON.stringify({ ...state, stage: "nonsense" }));
   await studio.press("Apply");
-  await eventually(() => studio.text("[aria-label=State] [role=alert]")).toContain("stage");
+  await eventually(() => studio.text("[role=dialog] [role=alert]")).toContain("stage");
   await studio.fill("State", JSON.stringify({ ...state, note: "Edited by hand" }));
   await studio.press("Apply");
   await eventually(() => studio.panel("State")).toContain('note: "Edited by hand"');

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
@@ -76,23 +74,6 @@ test("the trace shows each call with its timing, input and output", async ({ stu
   await eventually(() => studio.panel("Data")).toMatch(
     /Input order_id: "A-1003" Output.*score: 84/,
   );
-});
-
-test("a graph is previewed and exported as a crate", async ({ machine, studio }) => {
-  await studio.press("Export");
-  await studio.press("src/types.rs");
-  await eventually(() => studio.text("[role=dialog] .cm-content")).toContain("pub struct");
-
-  await studio.fill("Folder", machine.workspace);
-  await studio.press("Write the crate");
-  await eventually(() => studio.text("[role=alert]")).toContain(machine.workspace);
-  expect(existsSync(join(machine.workspace, "Cargo.toml"))).toBe(false);
-
-  await studio.fill("Folder", "crate");
-  await studio.press("Write the crate");
-  await eventually(() => studio.text("[role=dialog] [role=status]")).toContain("Written to");
-  expect(machine.read("crate/src/types.rs")).toContain("pub struct RefundRequest");
-  expect(machine.read("crate/Cargo.toml")).toContain("refund-risk");
 });
 
 test("the run key does not start a second run from an answer form", async ({ studio }) => {

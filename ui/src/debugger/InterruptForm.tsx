@@ -1,13 +1,12 @@
 import { Braces, RedoDot, StepForward } from "lucide-react";
-import type { InterruptView, Pace } from "../bindings";
+import type { Answer, InterruptView, Pace } from "../bindings";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { useAttempt } from "../controls/failure";
-import { ValueForm } from "../form/ValueForm";
+import { formJson, ValueForm } from "../form/ValueForm";
 import { asObject, asText, type Json, parseJson, toJson } from "../json/json";
 import { ValueView } from "../json/ValueView";
 import { resumeRun } from "../run/actions";
-import { useRun } from "../run/store";
 import { focus } from "../shell/focus";
 import { answerOf, draftKey, useAnswers } from "./answers";
 import { DecisionForm, decisionsIn } from "./DecisionForm";
@@ -19,7 +18,15 @@ const HEADINGS = {
   pause: "is paused",
 };
 
-export function InterruptForm({ run, interrupt }: { run: string; interrupt: InterruptView }) {
+type Props = {
+  run: string;
+  interrupt: InterruptView;
+  resumable?: boolean;
+  /** Takes the answer, for a run that need not be the open one. */
+  onAnswer?(answers: Answer[]): Promise<unknown>;
+};
+
+export function InterruptForm({ run, interrupt, resumable = true, onAnswer }: Props) {
   const key = draftKey(run, interrupt);
   const typed = useAnswers((drafts) => drafts[key]);
   const { attempt, error, busy } = useAttempt();
@@ -31,11 +38,14 @@ export function InterruptForm({ run, interrupt }: { run: string; interrupt: Inte
   const isUnchosen = isDecision
     ? !asObject(value).action
     : schema.type === "boolean" && value === undefined;
-  const resumable = useRun((open) => open.head?.resumable);
   const disabled = busy || isUnchosen || !resumable;
   const { question: _question, schema: _schema, error: cause, ...details } = info;
   const server = interrupt.kind === "question" && asText(info.server);
-  const answer = (pace: Pace) => attempt(() => resumeRun(pace, [interrupt.id]));
+  const answer = (pace: Pace) =>
+    attempt(() => {
+      const answers = [{ id: interrupt.id, value: formJson(interrupt.schema ?? "{}", value) }];
+      return onAnswer ? onAnswer(answers) : resumeRun(pace, answers);
+    });
   return (
     <section className="stack" aria-label={`Interrupt at ${interrupt.node}`}>
       <div className="callout" data-tone="waiting">
@@ -71,23 +81,25 @@ export function InterruptForm({ run, interrupt }: { run: string; interrupt: Inte
       <Button look="primary" icon={StepForward} disabled={disabled} onClick={() => answer("run")}>
         Answer and continue
       </Button>
-      <div className="row" style={{ marginTop: -6 }}>
-        <Button
-          icon={RedoDot}
-          style={{ flex: 1 }}
-          disabled={disabled}
-          onClick={() => answer("step_over")}
-        >
-          Answer and step
-        </Button>
-        <Button
-          icon={Braces}
-          style={{ flex: 1 }}
-          onClick={() => focus({ panel: "State", step: null })}
-        >
-          See the state
-        </Button>
-      </div>
+      {!onAnswer && (
+        <div className="row" style={{ marginTop: -6 }}>
+          <Button
+            icon={RedoDot}
+            style={{ flex: 1 }}
+            disabled={disabled}
+            onClick={() => answer("step_over")}
+          >
+            Answer and step
+          </Button>
+          <Button
+            icon={Braces}
+            style={{ flex: 1 }}
+            onClick={() => focus({ panel: "State", step: null })}
+          >
+            See the state
+          </Button>
+        </div>
+      )}
     </section>
   );
 }

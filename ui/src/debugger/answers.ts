@@ -1,6 +1,5 @@
 import { create } from "zustand";
-import type { Answer, InterruptView, RunHead } from "../bindings";
-import { formJson } from "../form/ValueForm";
+import type { InterruptView } from "../bindings";
 import { type Json, parseJson } from "../json/json";
 
 /** What has been typed into each answer form. */
@@ -12,13 +11,4 @@ export const draftKey = (run: string, { id, info }: InterruptView) => `${run} ${
 export function answerOf(typed: { value: Json | undefined } | undefined, interrupt: InterruptView) {
   if (typed) return typed.value;
   return interrupt.default === null ? undefined : parseJson(interrupt.default);
-}
-
-export function answersTo(run: RunHead, ids: string[]): Answer[] {
-  return run.interrupts
-    .filter(({ id }) => ids.includes(id))
-    .map((interrupt) => {
-      const value = answerOf(useAnswers.getState()[draftKey(run.id, interrupt)], interrupt);
-      return { id: interrupt.id, value: formJson(interrupt.schema ?? "{}", value) };
-    });
 }

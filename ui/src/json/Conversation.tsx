@@ -1,5 +1,9 @@
 import { Wrench } from "lucide-react";
+import { useState } from "react";
+import { Button } from "../controls/Button";
 import { asList, asObject, asText, isObject, type Json, type JsonObject, toJson } from "./json";
+
+const PAGE = 40;
 
 const isMessage = (value: Json): value is JsonObject =>
   isObject(value) && typeof value.role === "string" && typeof value.content === "string";
@@ -11,9 +15,19 @@ export function messagesIn(value: Json): JsonObject[] | undefined {
 }
 
 export function Conversation({ messages }: { messages: JsonObject[] }) {
+  const [limit, setLimit] = useState(PAGE);
+  const hidden = messages.length - limit;
   return (
     <ol className="conversation">
+      {hidden > 0 && (
+        <li>
+          <Button look="quiet" onClick={() => setLimit(limit * 2)}>
+            {hidden} earlier…
+          </Button>
+        </li>
+      )}
       {messages.map((message, index) => {
+        if (index < hidden) return null;
         const role = asText(message.role);
         return (
           // biome-ignore lint/suspicious/noArrayIndexKey: a message has no identity but its place

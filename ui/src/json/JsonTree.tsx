@@ -1,12 +1,27 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
-import { useState } from "react";
+import { createContext, use, useState } from "react";
 import { counted } from "../controls/format";
-import { isObject, type Json, toJson } from "./json";
+import { isObject, type Json, parseJson, toJson } from "./json";
 
 const PAGE = 100;
 const OPEN_DEPTH = 2;
 
 type Entry = [name: string, value: Json];
+
+/** What a tree can show and do beyond its value. A path is the names that lead to a field. */
+export type Annotations = {
+  /** Fields to mark as changed, each with what it was. */
+  changes?: { path: string[]; before: string | null }[];
+  picked?: string[];
+  /** Makes each field's name a button. */
+  onPick?(path: string[]): void;
+};
+
+const Annotated = createContext<Annotations>({});
+
+const startsWith = (path: string[], start: string[]) =>
+  start.every((name, depth) => path[depth] === name);
+const samePath = (a: string[], b: string[]) => a.length === b.length && startsWith(a, b);
 
 function entriesOf(value: Json): Entry[] {
   if (!Array.isArray(value) && !isObject(value)) return [];
@@ -20,32 +35,32 @@ function matches([name, value]: Entry, query: string): boolean {
   return (typeof value === "string" ? value : toJson(value)).toLowerCase().includes(query);
 }
 
-type Props = { value: Json; query?: string; marked?: string[] };
+type Props = { value: Json; query?: string; annotations?: Annotations };
 
-export function JsonTree({ value, query = "", marked }: Props) {
+export function JsonTree({ value, query = "", annotations = {} }: Props) {
   const entries = entriesOf(value);
   return (
     <div className="json-tree mono">
       {entries.length === 0 ? (
         <Scalar value={value} />
       ) : (
-        <Entries entries={entries} depth={0} query={query.toLowerCase()} marked={marked} />
+        <Annotated value={annotations}>
+          <Entries entries={entries} path={[]} query={query.toLowerCase()} />
+        </Annotated>
       )}
     </div>
   );
 }
 
-type Place = { depth: number; query: string };
+type Place = { path: string[]; query: string };
 
-function Entries({ entries, marked, ...place }: Place & { entries: Entry[]; marked?: string[] }) {
+function Entries({ entries, path, query }: Place & { entries: Entry[] }) {
   const [limit, setLimit] = useState(PAGE);
-  const found = place.query ? entries.filter((entry) => matches(entry, place.query)) : entries;
+  const found = query ? entries.filter((entry) => matches(entry, query)) : entries;
   return (
     <ul>
       {found.slice(0, limit).map(([name, value]) => (
-        <li key={name} data-changed={marked?.includes(name)}>
-          <Property name={name} value={value} {...place} />
-        </li>
+        <Property key={name} name={name} value={value} path={[...path, name]} query={query} />
       ))}
       {found.length === 0 && <li className="faint">Nothing matches.</li>}
       {found.length > limit && (
@@ -59,31 +74,68 @@ function Entries({ entries, marked, ...place }: Place & { entries: Entry[]; mark
   );
 }
 
-function Property({ name, value, depth, query }: Place & { name: string; value: Json }) {
+function Property({ name, value, path, query }: Place & { name: string; value: Json }) {
+  const { changes, onPick } = use(Annotated);
   const [chosen, setChosen] = useState<boolean>();
+  const change = changes?.find((one) => samePath(one.path, path));
   const entries = entriesOf(value);
   if (entries.length === 0) {
     return (
-      <div className="json-leaf prose">
-        <span className="json-key">{name}:</span> <Scalar value={value} />
-      </div>
+      <li className="json-leaf prose" data-changed={change && true}>
+        <Name path={path} text={`${name}:`} /> <Scalar value={value} />
+        {change?.before && <Was json={change.before} />}
+      </li>
     );
   }
-  const open = chosen ?? (query !== "" || depth < OPEN_DEPTH);
+  const holdsChange = changes?.some((one) => startsWith(one.path, path));
+  const open = chosen ?? (query !== "" || path.length <= OPEN_DEPTH || Boolean(holdsChange));
   const innerQuery = name.toLowerCase().includes(query) ? "" : query;
   return (
-    <>
-      <button type="button" aria-expanded={open} onClick={() => setChosen(!open)}>
-        {open ? <ChevronDown /> : <ChevronRight />}
-        <span className="json-key">{name}</span>
+    <li data-changed={change || (holdsChange && !open) ? true : undefined}>
+      <div className="json-branch">
+        <button
+          type="button"
+          aria-label={onPick && `Inside ${name}`}
+          aria-expanded={open}
+          onClick={() => setChosen(!open)}
+        >
+          {open ? <ChevronDown /> : <ChevronRight />}
+          {!onPick && <Name path={path} text={name} />}
+        </button>
+        {onPick && <Name path={path} text={name} />}
         {!open && (
           <span className="faint">
             {counted(entries.length, Array.isArray(value) ? "item" : "field")}
           </span>
         )}
-      </button>
-      {open && <Entries entries={entries} depth={depth + 1} query={innerQuery} />}
-    </>
+      </div>
+      {open && <Entries entries={entries} path={path} query={innerQuery} />}
+    </li>
+  );
+}
+
+function Name({ path, text }: { path: string[]; text: string }) {
+  const { picked, onPick } = use(Annotated);
+  if (!onPick) return <span className="json-key">{text}</span>;
+  return (
+    <button
+      type="button"
+      className="json-key"
+      aria-label={`History of ${path.join(".")}`}
+      title="See what wrote this"
+      aria-pressed={picked !== undefined && samePath(picked, path)}
+      onClick={() => onPick(path)}
+    >
+      {text}
+    </button>
+  );
+}
+
+function Was({ json }: { json: string }) {
+  return (
+    <span className="json-was clip" title={json}>
+      was {json.slice(0, 80)}
+    </span>
   );
 }
 
@@ -91,4 +143,13 @@ function Scalar({ value }: { value: Json }) {
   if (typeof value === "string") return <span className="json-string prose">"{value}"</span>;
   const text = toJson(value);
   return <span className={/^[-\d]/.test(text) ? "json-number" : "json-word"}>{text}</span>;
+}
+
+const SHORT = 100;
+
+/** A value in a line of its own: whole if it is short, else as a tree. */
+export function Inline({ json }: { json: string }) {
+  const value = parseJson(json);
+  if (entriesOf(value).length === 0 || json.length > SHORT) return <JsonTree value={value} />;
+  return <code className="prose">{json}</code>;
 }

@@ -4,18 +4,18 @@ import { IconButton } from "../controls/Button";
 import { Section } from "../controls/Section";
 import { showToast } from "../controls/toast";
 import { Conversation, messagesIn } from "./Conversation";
-import { JsonTree } from "./JsonTree";
+import { type Annotations, JsonTree } from "./JsonTree";
 import { parseJson, prettyJson } from "./json";
 
-type Props = { title: string; json: string; marked?: string[]; actions?: ReactNode };
+type Props = { title: string; json: string; annotations?: Annotations; actions?: ReactNode };
 
 /** A value as a tree or a conversation, with search, copy and its raw JSON. */
-export function ValueView({ title, json, marked, actions }: Props) {
+export function ValueView({ title, json, annotations, actions }: Props) {
   const value = useMemo(() => parseJson(json), [json]);
   const [raw, setRaw] = useState(false);
   const [query, setQuery] = useState<string>();
   const searching = query !== undefined;
-  const messages = searching ? undefined : messagesIn(value);
+  const messages = searching || annotations ? undefined : messagesIn(value);
 
   async function copy() {
     await navigator.clipboard.writeText(prettyJson(value));
@@ -60,7 +60,7 @@ export function ValueView({ title, json, marked, actions }: Props) {
         ) : messages ? (
           <Conversation messages={messages} />
         ) : (
-          <JsonTree value={value} query={query} marked={marked} />
+          <JsonTree value={value} query={query} annotations={annotations} />
         )}
       </div>
     </Section>

@@ -1,10 +1,13 @@
 import { Terminal } from "lucide-react";
-import { useLayoutEffect, useRef } from "react";
+import { useLayoutEffect, useMemo, useRef, useState } from "react";
+import { Button } from "../controls/Button";
 import { Empty } from "../controls/Empty";
 import { StatusIcon } from "../controls/Status";
 import { PayloadView } from "./PayloadView";
 import { RunFailure } from "./RunPanel";
 import { useRun } from "./store";
+
+const PAGE = 30;
 
 /** The run's result once it has one, above what its models have said. */
 export function Output() {
@@ -17,7 +20,9 @@ export function Output() {
     if (element && following.current) element.scrollTop = finished ? 0 : element.scrollHeight;
   });
 
-  const spoken = spans.filter(({ id, kind }) => kind === "model" && texts[id]);
+  const [limit, setLimit] = useState(PAGE);
+  const calls = useMemo(() => spans.filter(({ kind }) => kind === "model"), [spans]);
+  const spoken = calls.filter(({ id }) => texts[id]);
   if (!head)
     return <Empty icon={Terminal}>Run the graph to see its streamed text and its result.</Empty>;
   if (!finished && spoken.length === 0) return <Empty icon={Terminal}>No output yet.</Empty>;
@@ -34,7 +39,12 @@ export function Output() {
     >
       <PayloadView title="Result" payload={head.output} />
       <RunFailure error={head.error} />
-      {spoken.map(({ id, path, implementation, status }) => (
+      {spoken.length > limit && (
+        <Button look="quiet" onClick={() => setLimit(limit * 2)}>
+          {spoken.length - limit} earlier…
+        </Button>
+      )}
+      {spoken.slice(-limit).map(({ id, path, implementation, status }) => (
         <div key={id} data-streamed={status}>
           <div className="row small">
             <StatusIcon status={status} />

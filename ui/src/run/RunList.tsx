@@ -1,60 +1,82 @@
-import { useState } from "react";
-import { Button } from "../controls/Button";
+import { Database, GitFork, Inbox, ListFilter, X } from "lucide-react";
+import type { RunSummary } from "../bindings";
+import { IconButton } from "../controls/Button";
 import { formatMoment } from "../controls/format";
 import { Section } from "../controls/Section";
 import { StatusIcon } from "../controls/Status";
+import { showDatabase } from "../runs/files";
+import { showInbox } from "../runs/Inbox";
+import { showRuns } from "../runs/RunsPage";
 import { openRun } from "../shell/navigation";
-import { useWorkspace } from "../workspace/store";
+import { VirtualList } from "../shell/VirtualList";
+import { ALL_RUNS, useRuns } from "./list";
 import { useRun } from "./store";
 
-const PAGE = 100;
-
 export function RunList() {
-  const runs = useWorkspace((state) => state.runs);
-  const open = useRun((run) => run.id);
-  const [limit, setLimit] = useState(PAGE);
-  const waiting = runs.filter(({ status }) => status === "waiting").length;
+  const { list, error, runAt, onReach } = useRuns(ALL_RUNS);
   return (
     <Section
       title="Runs"
       actions={
-        waiting > 0 && (
-          <span className="badge" data-tone="waiting">
-            {waiting} waiting
-          </span>
-        )
-      }
-    >
-      {runs.length === 0 && (
-        <p className="hint">Runs are kept here, also those from the command line.</p>
-      )}
-      <ul className="scroll">
-        {runs.slice(0, limit).map((run) => (
-          <li key={run.id}>
+        <>
+          {list && list.waiting > 0 && (
             <button
               type="button"
-              className="list-row"
-              title={`${run.id}: ${run.status}`}
-              data-run={run.id}
-              aria-current={run.id === open}
-              onClick={() => openRun(run)}
+              className="badge"
+              data-tone="waiting"
+              aria-label="Inbox"
+              title="Everything that waits for an answer"
+              onClick={showInbox}
             >
-              <StatusIcon status={run.status} />
-              <span className="grow clip">{run.graph}</span>
-              <span className="figure">
-                {run.status === "waiting" ? run.id.slice(0, 7) : formatMoment(run.started_at)}
-              </span>
+              <Inbox />
+              {list.waiting} waiting
             </button>
-          </li>
-        ))}
-        {runs.length > limit && (
-          <li>
-            <Button look="quiet" onClick={() => setLimit(limit * 2)}>
-              Show older runs
-            </Button>
-          </li>
-        )}
-      </ul>
+          )}
+          <IconButton icon={ListFilter} label="All runs" onClick={showRuns} />
+        </>
+      }
+    >
+      {list?.database && (
+        <div className="list-row other-database" title={list.database}>
+          <Database />
+          <span className="grow clip">{list.database.split(/[\\/]/).at(-1)}</span>
+          <IconButton
+            icon={X}
+            label="Back to the workspace's runs"
+            onClick={() => showDatabase(null)}
+          />
+        </div>
+      )}
+      {error && <p className="hint prose">{error}</p>}
+      {list?.total === 0 && (
+        <p className="hint">Runs are kept here, also those from the command line.</p>
+      )}
+      <VirtualList label="Recent runs" count={list?.total ?? 0} rowHeight={40} onReach={onReach}>
+        {(index) => <RunRow run={runAt(index)} />}
+      </VirtualList>
     </Section>
+  );
+}
+
+function RunRow({ run }: { run: RunSummary | undefined }) {
+  const isOpen = useRun(({ id }) => id === run?.id);
+  if (!run) return null;
+  return (
+    <button
+      type="button"
+      className="list-row run-row"
+      title={`${run.id}: ${run.status}\n${run.preview}`}
+      data-run={run.id}
+      aria-current={isOpen}
+      onClick={() => openRun(run)}
+    >
+      <StatusIcon status={run.status} />
+      <span className="clip">{run.graph}</span>
+      <span className="figure">{formatMoment(run.started_at)}</span>
+      <span className="row faint small">
+        {run.parent && <GitFork />}
+        <span className="clip">{run.preview}</span>
+      </span>
+    </button>
   );
 }

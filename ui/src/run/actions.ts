@@ -1,27 +1,24 @@
-import { commands, type Failure, type Pace } from "../bindings";
+import { type Answer, type Breakpoint, commands, type Failure, type Pace } from "../bindings";
 import { dismissToast } from "../controls/toast";
-import { answersTo } from "../debugger/answers";
-import { breakpointsIn } from "../debugger/breakpoints";
+import { breakpointsFor } from "../debugger/breakpoints";
 import { afterEdits, graphIn } from "../editor/store";
 import { formJson } from "../form/ValueForm";
 import { focus, rootFile, useFocus } from "../shell/focus";
 import { withConsent } from "../trust/withConsent";
 import { inputOf, useInputs } from "./input";
-import { pinnedOutline, useRun, watchRun } from "./store";
+import { pinOutlines, useRun, watchRun } from "./store";
 
-export async function startRun(pace: Pace) {
+export async function startRun(pace: Pace, extra: Breakpoint[] = []) {
   const file = rootFile(useFocus.getState());
   dismissToast();
-  if (file) await withConsent(() => afterEdits(() => start(file, pace)));
+  if (file) await withConsent(() => afterEdits(() => start(file, pace, extra)));
 }
 
-async function start(file: string, pace: Pace) {
+async function start(file: string, pace: Pace, extra: Breakpoint[]) {
   const outline = graphIn(file)?.outline;
   if (!outline) return;
   const input = formJson(outline.input.schema, inputOf(useInputs.getState()[file], outline));
-  const breakpoints = await breakpointsIn(
-    async (crumb) => (await commands.openGraph(crumb.file ?? file)).outline,
-  );
+  const breakpoints = [...(await breakpointsFor("current")), ...extra];
   try {
     await watchRun(await commands.startRun(file, input, breakpoints, pace));
   } catch (failure) {
@@ -30,20 +27,34 @@ async function start(file: string, pace: Pace) {
     );
     throw failure;
   }
-  await Promise.all(useFocus.getState().trail.map(({ path }) => pinnedOutline(path)));
   focus(({ panel, nodes }) => ({
     panel: panel === "Problems" ? "Output" : panel,
     inspector: nodes.length === 1 ? "Data" : "Run",
   }));
 }
 
-/** Continues the open run, with the answers in the forms of the given interrupts. */
-export async function resumeRun(pace: Pace, answering: string[] = []) {
-  const { head } = useRun.getState();
+export async function resumeRun(pace: Pace, answers: Answer[] = [], extra: Breakpoint[] = []) {
+  const { head, version } = useRun.getState();
   if (!head) return;
   dismissToast();
-  const breakpoints = await breakpointsIn(({ path }) => pinnedOutline(path));
-  const answers = answersTo(head, answering);
-  await withConsent(() => commands.resumeRun(head.id, answers, breakpoints, pace));
+  const breakpoints = [...(await breakpointsFor(version)), ...extra];
+  const resume = () => commands.resumeRun(head.id, answers, breakpoints, pace, version);
+  if ((await withConsent(resume)) === undefined) return;
   focus({ step: null });
+  if (version === "pinned") return;
+  // The run has taken the new version as its own.
+  useRun.setState({ version: "pinned", outlines: {} });
+  await pinOutlines();
 }
+
+/** A question is answered only by its own form's button, never by a key that means "go on". */
+export function canResume() {
+  const { head } = useRun.getState();
+  return head?.resumable === true && head.status !== "waiting";
+}
+
+export const canRunOn = () => useRun.getState().id === null || canResume();
+
+/** Starts or continues a run with one more breakpoint, for this stretch only. */
+export const runTo = (at: Breakpoint) =>
+  canResume() ? resumeRun("run", [], [at]) : startRun("run", [at]);

@@ -1,17 +1,20 @@
 // The open run. A live run and a stored one arrive the same way, as updates from Rust.
 import { Channel } from "@tauri-apps/api/core";
 import { create } from "zustand";
-import { commands, type Outline, type RunUpdate } from "../bindings";
-import { focus } from "../shell/focus";
+import { hostPath } from "../agents/inside";
+import { commands, type Outline, type RunUpdate, type Version } from "../bindings";
+import { focus, useFocus } from "../shell/focus";
 import { applyUpdate, NO_RECORD, type RunRecord } from "./record";
 
 type State = RunRecord & {
   id: string | null;
+  /** The version of its graph that it is to go on with. */
+  version: Version;
   /** The run's own copies of its graphs, by node path, fetched as they are entered. */
   outlines: Record<string, Outline | null>;
 };
 
-const NO_RUN: State = { ...NO_RECORD, id: null, outlines: {} };
+const NO_RUN: State = { ...NO_RECORD, id: null, version: "pinned", outlines: {} };
 
 export const useRun = create<State>(() => NO_RUN);
 
@@ -41,18 +44,39 @@ export async function watchRun(id: string) {
     const after = arrived.splice(0).reduce<RunRecord>(applyUpdate, before);
     useRun.setState(after);
     const asks = after.head?.status === "waiting" && after.head !== before.head;
-    if (asks) focus({ inspector: "Run" });
+    if (asks && useFocus.getState().inspector !== "Chat") focus({ inspector: "Run" });
   }
   watching = channel;
   useRun.setState({ id });
   await commands.watchRun(id, channel);
-  await pinnedOutline("");
+  await pinOutlines();
+}
+
+/** The open run, once all that is stored of it has arrived. */
+export function loadedRun(): Promise<RunRecord> {
+  return new Promise((resolve) => {
+    const stop = useRun.subscribe(check);
+    function check(run: State) {
+      if (run.id !== null && run.head?.loading !== false) return;
+      stop();
+      resolve(run);
+    }
+    check(useRun.getState());
+  });
+}
+
+/** Fetches the run's copies of the graphs on the way to the canvas. */
+export async function pinOutlines() {
+  const paths = new Set(["", ...useFocus.getState().trail.map(hostPath)]);
+  await Promise.all([...paths].map(pinnedOutline));
 }
 
 export async function pinnedOutline(path: string): Promise<Outline | null> {
   const { id, outlines } = useRun.getState();
   if (id === null) return null;
-  const outline = outlines[path] ?? (await commands.runGraph(id, path));
+  const known = outlines[path];
+  if (known !== undefined) return known;
+  const outline = await commands.runGraph(id, path);
   useRun.setState((run) =>
     run.id === id ? { outlines: { ...run.outlines, [path]: outline } } : {},
   );

@@ -1,13 +1,17 @@
-import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panels";
+import { useState } from "react";
+import { Group, Panel, Separator, useDefaultLayout, usePanelRef } from "react-resizable-panels";
 import { Stage } from "../canvas/Stage";
 import { DialogHost } from "../controls/dialog";
 import { ToastHost } from "../controls/toast";
+import { useMomentLoader } from "../debugger/moment";
 import { Timeline } from "../debugger/Timeline";
+import { useFollowPauses } from "../debugger/travel";
 import { Inspector } from "../inspector/Inspector";
 import { Sidebar } from "../workspace/Sidebar";
 import { BottomPanel } from "./BottomPanel";
 import { Toolbar } from "./Toolbar";
 
+const BOTTOM = "31%";
 const SIDE = { collapsible: true, groupResizeBehavior: "preserve-pixel-size" } as const;
 
 function useRemembered(id: string) {
@@ -36,9 +40,7 @@ export function Shell() {
               <Timeline />
             </Panel>
             <Separator className="divider" aria-label="Resize the bottom panel" />
-            <Panel id="bottom" collapsible collapsedSize={36} defaultSize="28%" minSize={110}>
-              <BottomPanel />
-            </Panel>
+            <Bottom />
           </Group>
         </Panel>
         <Separator className="divider" aria-label="Resize the inspector" />
@@ -46,8 +48,38 @@ export function Shell() {
           <Inspector />
         </Panel>
       </Group>
+      <Debugger />
       <DialogHost />
       <ToastHost />
     </div>
   );
+}
+
+function Bottom() {
+  const panel = usePanelRef();
+  const [tall, setTall] = useState(false);
+  return (
+    <Panel
+      id="bottom"
+      panelRef={panel}
+      collapsible
+      collapsedSize={36}
+      defaultSize={BOTTOM}
+      minSize={110}
+      onResize={({ asPercentage }) => setTall(asPercentage > 50)}
+    >
+      <BottomPanel
+        tall={tall}
+        toggleHeight={() => panel.current?.resize(tall ? BOTTOM : "68%")}
+        open={() => panel.current?.expand()}
+      />
+    </Panel>
+  );
+}
+
+/** Draws nothing, so that the rest of the window is not redrawn with every step. */
+function Debugger() {
+  useMomentLoader();
+  useFollowPauses();
+  return null;
 }

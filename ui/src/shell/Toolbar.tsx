@@ -1,5 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { CommandButton } from "../commands/CommandButton";
+import { DesignTools } from "../commands/DesignTools";
 import { useCommands } from "../commands/useCommands";
 import { useShortcuts } from "../commands/useShortcuts";
 import { Button } from "../controls/Button";
@@ -27,14 +28,7 @@ export function Toolbar() {
           <CommandButton key={command.name} command={command} />
         ))}
       </div>
-      <div className="tools" role="toolbar" aria-label="Design">
-        <CommandButton command={all.addNode} look="quiet" />
-        {[all.undo, all.redo, all.fit, all.palette].map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
-        <hr />
-        <CommandButton command={all.exportCrate} look="plain" />
-      </div>
+      <DesignTools commands={all} />
     </header>
   );
 }

@@ -1,11 +1,12 @@
 // Going places: to a graph, into and out of a subgraph, to a run, to a node, to a problem.
+import { hostPath } from "../agents/inside";
 import { commands, type OutlineNode, type Problem, type RunSummary } from "../bindings";
 import { isAbout, wiresOf } from "../canvas/wires";
 import { graphIn, receiveGraph } from "../editor/store";
 import { closeRun, pinnedOutline, useRun, watchRun } from "../run/store";
 import { useWorkspace } from "../workspace/store";
 import { type Crumb, currentFile, focus, NOTHING_SELECTED, useFocus } from "./focus";
-import { crumbInside, locate } from "./locate";
+import { crumbInside, crumbOf, locate } from "./locate";
 
 /** A stored run may name a file that is gone; its own copy of the graph is drawn then. */
 async function load(file: string | null) {
@@ -31,42 +32,46 @@ export async function openRun(run: RunSummary) {
 
 export async function goTo(trail: Crumb[]) {
   const crumb = trail.at(-1);
-  if (crumb) await Promise.all([load(crumb.file), pinnedOutline(crumb.path)]);
+  if (crumb) await Promise.all([load(crumb.file), pinnedOutline(hostPath(crumb))]);
   focus({ ...NOTHING_SELECTED, trail, step: null });
 }
 
-export async function enter(node: OutlineNode, graph = node.graphs[0]) {
+export async function enter(node: OutlineNode, graph?: OutlineNode["graphs"][number]) {
   const { trail } = useFocus.getState();
   const outer = trail.at(-1);
-  if (outer && graph) await goTo([...trail, crumbInside(outer, node, graph)]);
+  const inner = outer && (graph ? crumbInside(outer, node, graph) : crumbOf(outer, node));
+  if (inner) await goTo([...trail, inner]);
 }
 
-export function select(nodes: string[], wires: string[] = []) {
-  const showsData = useRun.getState().id !== null && wires.length === 0;
+export function select(nodes: string[], wires: string[] = [], notes: string[] = []) {
+  const showsData = useRun.getState().id !== null && notes.length === 0;
   focus(({ inspector }) => {
-    if (nodes.length + wires.length === 0) {
+    if (nodes.length + wires.length + notes.length === 0) {
       return { ...NOTHING_SELECTED, inspector: inspector === "Data" ? "Run" : inspector };
     }
     const tab = showsData && inspector !== "Settings" ? "Data" : "Settings";
-    return { nodes, wires, span: null, inspector: tab };
+    return { nodes, wires, notes, span: null, inspector: tab };
   });
+}
+
+/** The way to a node path of the open run, through the given items of its `each` nodes. */
+export async function trailTo(path: string, items: number[]): ReturnType<typeof locate> {
+  const [root] = useFocus.getState().trail;
+  if (!root) return { trail: [] };
+  const { trail, node } = await locate(path, root, (crumb) => pinnedOutline(crumb.path));
+  const left = [...items];
+  const withItem = (crumb: Crumb) =>
+    crumb.item === undefined ? crumb : { ...crumb, item: left.shift() ?? 0 };
+  return { trail: trail.map(withItem), node };
 }
 
 /** Shows the node at a path of the open run, entering graphs on the way. */
 export async function revealNode(path: string, span: number | null = null) {
-  const [root] = useFocus.getState().trail;
-  if (!root) return;
-  const { trail, node } = await locate(path, root, (crumb) => pinnedOutline(crumb.path));
   const { spans } = useRun.getState();
-  const items = [
-    ...((spans[span ?? -1] ?? spans.findLast((one) => one.path === path))?.items ?? []),
-  ];
-  await goTo(
-    trail.map((crumb) =>
-      crumb.item === undefined ? crumb : { ...crumb, item: items.shift() ?? 0 },
-    ),
-  );
-  focus({ nodes: node ? [node] : [], span, inspector: "Data" });
+  const { items = [] } = spans[span ?? -1] ?? spans.findLast((one) => one.path === path) ?? {};
+  const { trail, node } = await trailTo(path, items);
+  if (JSON.stringify(trail) !== JSON.stringify(useFocus.getState().trail)) await goTo(trail);
+  focus({ ...NOTHING_SELECTED, nodes: node ? [node] : [], span, inspector: "Data" });
 }
 
 export async function revealProblem(problem: Problem) {

@@ -7,9 +7,11 @@ import { counted, formatMoment } from "../controls/format";
 import { StatusBadge } from "../controls/Status";
 import { PayloadView } from "../run/PayloadView";
 import { useRun } from "../run/store";
+import { VirtualList } from "../shell/VirtualList";
 
 export function Effects() {
   const effects = useRun((run) => run.effects);
+  const [open, setOpen] = useState(0);
   if (effects.length === 0) {
     return (
       <Empty icon={Zap}>
@@ -18,38 +20,43 @@ export function Effects() {
     );
   }
   return (
-    <div className="scroll rows">
-      {effects.map((effect) => (
-        <Effect key={effect.id} effect={effect} />
-      ))}
-    </div>
+    <VirtualList label="Ledger" className="rows" count={effects.length} rowHeight={26} measured>
+      {(index) => (
+        <Effect
+          effect={effects[index]}
+          open={index === open}
+          toggle={() => setOpen(index === open ? -1 : index)}
+        />
+      )}
+    </VirtualList>
   );
 }
 
-function Effect({ effect }: { effect: EffectView }) {
-  const [open, setOpen] = useState(effect.id === 0);
+function Effect({ effect, open, toggle }: { effect?: EffectView; open: boolean; toggle(): void }) {
+  if (!effect) return null;
   return (
-    <details className="effect" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary className="list-row">
+    <>
+      <button type="button" className="list-row" aria-expanded={open} onClick={toggle}>
         <Zap className="faint" />
         <strong>{effect.node}</strong>
         <StatusBadge status={effect.status} />
         <span className="faint">
           {effect.effect}, {counted(effect.attempts, "attempt")}
+          {effect.reused && ", reused and not sent by this run"}
           {effect.supplied && ", result supplied by a person"}
         </span>
         <code className="grow clip faint" title="Idempotency key">
           {effect.key}
         </code>
         <span className="figure">{formatMoment(effect.at)}</span>
-      </summary>
+      </button>
       {open && (
-        <div>
+        <div className="effect">
           <PayloadView title="Request" payload={effect.request} />
           <PayloadView title="Result" payload={effect.result} />
           {effect.error && <Callout tone="error">{effect.error}</Callout>}
         </div>
       )}
-    </details>
+    </>
   );
 }
