@@ -24,6 +24,22 @@ pub(crate) async fn pick_folder(app: tauri::AppHandle, title: String) -> Option<
     Some(picked.await.ok()??.into_path().ok()?.display().to_string())
 }
 
+/// Asks for a file to open, or given a name to suggest, for one to write; null if the user cancels.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn pick_file(
+    app: tauri::AppHandle,
+    title: String,
+    save_as: Option<String>,
+) -> Option<String> {
+    let dialog = app.dialog().file().set_title(title);
+    let picked = tauri::async_runtime::spawn_blocking(|| match save_as {
+        Some(name) => dialog.set_file_name(name).blocking_save_file(),
+        None => dialog.blocking_pick_file(),
+    });
+    Some(picked.await.ok()??.into_path().ok()?.display().to_string())
+}
+
 /// Sends changes to the workspace, its graphs and its runs. Call it once, first.
 #[tauri::command]
 #[specta::specta]

@@ -1,10 +1,13 @@
 //! The Superstep window: Tauri commands over [`superstep_studio::Studio`], and nothing else.
 
 mod assisting;
+mod browsing;
+mod chat;
 mod commands;
 mod connections;
 mod editing;
 mod exporting;
+mod inspecting;
 mod runs;
 
 use std::path::PathBuf;
@@ -22,6 +25,7 @@ pub fn bridge() -> Builder<Wry> {
             commands::open_workspace,
             commands::open_examples,
             commands::pick_folder,
+            commands::pick_file,
             connections::connection_sorts,
             connections::check_keychain,
             connections::store_key,
@@ -64,16 +68,39 @@ pub fn bridge() -> Builder<Wry> {
             exporting::export_graph,
             exporting::build_export,
             exporting::stop_build,
-            runs::list_runs,
+            chat::open_chat,
+            chat::send_message,
+            chat::watch_thread,
             runs::start_run,
             runs::resume_run,
-            runs::edit_state,
             runs::pause_run,
             runs::stop_run,
-            runs::watch_run,
-            runs::run_value,
-            runs::run_state,
-            runs::run_graph,
+            runs::set_breakpoints,
+            runs::check_condition,
+            runs::preview_edit,
+            runs::edit_run,
+            runs::check_version,
+            runs::preview_fork,
+            runs::fork_run,
+            inspecting::watch_run,
+            inspecting::run_value,
+            inspecting::run_state,
+            inspecting::run_graph,
+            inspecting::run_moment,
+            inspecting::evaluate,
+            inspecting::provenance,
+            inspecting::search_trace,
+            inspecting::prices,
+            inspecting::save_prices,
+            browsing::list_runs,
+            browsing::inbox,
+            browsing::run_family,
+            browsing::compare_runs,
+            browsing::save_run_file,
+            browsing::open_run_file,
+            browsing::open_database,
+            browsing::delete_runs,
+            browsing::prune_runs,
         ])
         .typ::<Failure>()
         .error_handling(ErrorHandlingMode::Throw)

@@ -1,16 +1,11 @@
-//! The commands that drive runs and look into them.
+//! The commands that start, steer, edit and fork runs.
 
-use superstep_studio::{Answer, JsonText, Outline, Pace, RunSummary, RunUpdate};
-use tauri::ipc::Channel;
+use superstep_studio::{
+    Answer, Breakpoint, Difference, ForkOptions, ForkPreview, JsonText, Pace, RunEdit, Version,
+    VersionCheck,
+};
 
-use crate::commands::{Reply, Studio, deliver};
-
-/// The workspace's runs, newest first.
-#[tauri::command]
-#[specta::specta]
-pub(crate) async fn list_runs(studio: Studio<'_>) -> Reply<Vec<RunSummary>> {
-    studio.list_runs().await
-}
+use crate::commands::{Reply, Studio};
 
 /// Starts a graph as it is in the editor, and returns the run's id once it is accepted.
 #[tauri::command]
@@ -19,7 +14,7 @@ pub(crate) async fn start_run(
     studio: Studio<'_>,
     file: String,
     input: JsonText,
-    breakpoints: Vec<String>,
+    breakpoints: Vec<Breakpoint>,
     pace: Pace,
 ) -> Reply<String> {
     studio.start_run(&file, &input, breakpoints, pace).await
@@ -32,17 +27,11 @@ pub(crate) async fn resume_run(
     studio: Studio<'_>,
     run: String,
     answers: Vec<Answer>,
-    breakpoints: Option<Vec<String>>,
+    breakpoints: Option<Vec<Breakpoint>>,
     pace: Pace,
+    version: Version,
 ) -> Reply<()> {
-    studio.resume_run(&run, &answers, breakpoints, pace).await
-}
-
-/// Replaces the root state of a paused run, which stays paused.
-#[tauri::command]
-#[specta::specta]
-pub(crate) async fn edit_state(studio: Studio<'_>, run: String, state: JsonText) -> Reply<()> {
-    studio.edit_state(&run, &state).await
+    studio.resume_run(&run, &answers, breakpoints, pace, version).await
 }
 
 /// Pauses a run once its running nodes finish.
@@ -59,42 +48,76 @@ pub(crate) async fn stop_run(studio: Studio<'_>, run: String) -> Reply<()> {
     studio.stop_run(&run).await
 }
 
-/// Sends a run whole, then its changes, until another run is watched.
+/// Replaces the breakpoints of a run that is running in this window.
 #[tauri::command]
 #[specta::specta]
-pub(crate) async fn watch_run(
+pub(crate) async fn set_breakpoints(
     studio: Studio<'_>,
     run: String,
-    updates: Channel<RunUpdate>,
+    breakpoints: Vec<Breakpoint>,
 ) -> Reply<()> {
-    studio.watch_run(&run, move |update| deliver(&updates, update)).await
+    studio.set_breakpoints(&run, breakpoints).await
 }
 
-/// A value that was too large to send with its run.
+/// Fails, with the reason, if this could be no breakpoint's condition.
 #[tauri::command]
 #[specta::specta]
-pub(crate) async fn run_value(studio: Studio<'_>, run: String, key: u32) -> Reply<JsonText> {
-    studio.run_value(&run, key).await
+pub(crate) async fn check_condition(expression: String) -> Reply<()> {
+    superstep_studio::check_condition(&expression)
 }
 
-/// The state of a step's graph after that step; with no step, the root state now.
+/// Checks an edit against the run as it was after a step, or is now, and says what it changes.
 #[tauri::command]
 #[specta::specta]
-pub(crate) async fn run_state(
+pub(crate) async fn preview_edit(
     studio: Studio<'_>,
     run: String,
     step: Option<u32>,
-) -> Reply<JsonText> {
-    studio.run_state(&run, step).await
+    edit: RunEdit,
+) -> Reply<Vec<Difference>> {
+    studio.preview_edit(&run, step, edit).await
 }
 
-/// The graph that a run pinned, at a node path; `""` is the root.
+/// Records an edit in a run that is not running, without continuing it.
 #[tauri::command]
 #[specta::specta]
-pub(crate) async fn run_graph(
+pub(crate) async fn edit_run(studio: Studio<'_>, run: String, edit: RunEdit) -> Reply<()> {
+    studio.edit_run(&run, edit).await
+}
+
+/// Checks the graphs in the editor against a run as it was after a step, or is now.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn check_version(
     studio: Studio<'_>,
     run: String,
-    path: String,
-) -> Reply<Option<Outline>> {
-    studio.run_graph(&run, &path).await
+    step: Option<u32>,
+) -> Reply<VersionCheck> {
+    studio.check_version(&run, step).await
+}
+
+/// What a fork after a step would reuse and what it would send.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn preview_fork(
+    studio: Studio<'_>,
+    run: String,
+    step: u32,
+    options: ForkOptions,
+) -> Reply<ForkPreview> {
+    studio.preview_fork(&run, step, options).await
+}
+
+/// Forks a run after a step, and returns the fork's id. Any stepping pace leaves it paused there.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn fork_run(
+    studio: Studio<'_>,
+    run: String,
+    step: u32,
+    options: ForkOptions,
+    breakpoints: Vec<Breakpoint>,
+    pace: Pace,
+) -> Reply<String> {
+    studio.fork_run(&run, step, options, breakpoints, pace).await
 }

@@ -15,6 +15,8 @@ export const commands = {
 	openExamples: () => __TAURI_INVOKE<WorkspaceView>("open_examples"),
 	/**  Asks for a folder with the system's dialog; null if the user cancels. */
 	pickFolder: (title: string) => __TAURI_INVOKE<string | null>("pick_folder", { title }),
+	/**  Asks for a file to open, or given a name to suggest, for one to write; null if the user cancels. */
+	pickFile: (title: string, saveAs: string | null) => __TAURI_INVOKE<string | null>("pick_file", { title, saveAs }),
 	/**  The sorts of connection that can be added. */
 	connectionSorts: () => __TAURI_INVOKE<ConnectionSort[]>("connection_sorts"),
 	/**  Fails, with the reason, if there is no keychain. */
@@ -91,30 +93,80 @@ export const commands = {
 	nodeTrial: (file: string, node: string) => __TAURI_INVOKE<NodeTrial>("node_trial", { file, node }),
 	/**  Runs one node by itself, and returns the run's id. */
 	tryNode: (file: string, node: string, input: JsonText) => __TAURI_INVOKE<string>("try_node", { file, node, input }),
-	/**  The files that an export would write. */
-	previewExport: (file: string) => __TAURI_INVOKE<ExportedFile[]>("preview_export", { file }),
-	/**  Writes a Rust crate and returns its folder's full path. */
-	exportGraph: (file: string, folder: string) => __TAURI_INVOKE<string>("export_graph", { file, folder }),
-	/**  The workspace's runs, newest first. */
-	listRuns: () => __TAURI_INVOKE<RunSummary[]>("list_runs"),
+	/**  The files that an export would write, and the expressions that stay Jinja. */
+	previewExport: (file: string) => __TAURI_INVOKE<Generated>("preview_export", { file }),
+	/**  Writes a Rust crate, unless that would overwrite an edit. */
+	exportGraph: (file: string, folder: string, choices: Choices) => __TAURI_INVOKE<ExportReport>("export_graph", { file, folder, choices }),
+	/**  Builds and tests an exported crate. The last event is `ended`. */
+	buildExport: (folder: string, events: Channel<BuildEvent>) => __TAURI_INVOKE<null>("build_export", { folder, events }),
+	/**  Ends the build that is running. */
+	stopBuild: () => __TAURI_INVOKE<null>("stop_build"),
+	/**  Whether a graph can be chatted with, and its threads. */
+	openChat: (file: string) => __TAURI_INVOKE<ChatView>("open_chat", { file }),
+	/**  Starts the next turn of a thread, or with no `thread` the first of a new one. */
+	sendMessage: (file: string, thread: string | null, text: string, unfinished: Unfinished, breakpoints: Breakpoint[]) => __TAURI_INVOKE<Sent>("send_message", { file, thread, text, unfinished, breakpoints }),
+	/**  Sends a thread's turns, then those that change, until another thread is watched. */
+	watchThread: (thread: string, updates: Channel<TurnView[]>) => __TAURI_INVOKE<null>("watch_thread", { thread, updates }),
 	/**  Starts a graph as it is in the editor, and returns the run's id once it is accepted. */
-	startRun: (file: string, input: JsonText, breakpoints: string[], pace: Pace) => __TAURI_INVOKE<string>("start_run", { file, input, breakpoints, pace }),
+	startRun: (file: string, input: JsonText, breakpoints: Breakpoint[], pace: Pace) => __TAURI_INVOKE<string>("start_run", { file, input, breakpoints, pace }),
 	/**  Continues a run. Null breakpoints keep the run's own. */
-	resumeRun: (run: string, answers: Answer[], breakpoints: string[] | null, pace: Pace) => __TAURI_INVOKE<null>("resume_run", { run, answers, breakpoints, pace }),
-	/**  Replaces the root state of a paused run, which stays paused. */
-	editState: (run: string, state: JsonText) => __TAURI_INVOKE<null>("edit_state", { run, state }),
+	resumeRun: (run: string, answers: Answer[], breakpoints: Breakpoint[] | null, pace: Pace, version: Version) => __TAURI_INVOKE<null>("resume_run", { run, answers, breakpoints, pace, version }),
 	/**  Pauses a run once its running nodes finish. */
 	pauseRun: (run: string) => __TAURI_INVOKE<null>("pause_run", { run }),
 	/**  Abandons a run's running nodes. It can still be resumed. */
 	stopRun: (run: string) => __TAURI_INVOKE<null>("stop_run", { run }),
+	/**  Replaces the breakpoints of a run that is running in this window. */
+	setBreakpoints: (run: string, breakpoints: Breakpoint[]) => __TAURI_INVOKE<null>("set_breakpoints", { run, breakpoints }),
+	/**  Fails, with the reason, if this could be no breakpoint's condition. */
+	checkCondition: (expression: string) => __TAURI_INVOKE<null>("check_condition", { expression }),
+	/**  Checks an edit against the run as it was after a step, or is now, and says what it changes. */
+	previewEdit: (run: string, step: number | null, edit: RunEdit) => __TAURI_INVOKE<Difference[]>("preview_edit", { run, step, edit }),
+	/**  Records an edit in a run that is not running, without continuing it. */
+	editRun: (run: string, edit: RunEdit) => __TAURI_INVOKE<null>("edit_run", { run, edit }),
+	/**  Checks the graphs in the editor against a run as it was after a step, or is now. */
+	checkVersion: (run: string, step: number | null) => __TAURI_INVOKE<VersionCheck>("check_version", { run, step }),
+	/**  What a fork after a step would reuse and what it would send. */
+	previewFork: (run: string, step: number, options: ForkOptions) => __TAURI_INVOKE<ForkPreview>("preview_fork", { run, step, options }),
+	/**  Forks a run after a step, and returns the fork's id. Any stepping pace leaves it paused there. */
+	forkRun: (run: string, step: number, options: ForkOptions, breakpoints: Breakpoint[], pace: Pace) => __TAURI_INVOKE<string>("fork_run", { run, step, options, breakpoints, pace }),
 	/**  Sends a run whole, then its changes, until another run is watched. */
 	watchRun: (run: string, updates: Channel<RunUpdate>) => __TAURI_INVOKE<null>("watch_run", { run, updates }),
-	/**  A value that was too large to send with its run. */
+	/**  A value that was not sent with its run. */
 	runValue: (run: string, key: number) => __TAURI_INVOKE<JsonText>("run_value", { run, key }),
 	/**  The state of a step's graph after that step; with no step, the root state now. */
 	runState: (run: string, step: number | null) => __TAURI_INVOKE<JsonText>("run_state", { run, step }),
 	/**  The graph that a run pinned, at a node path; `""` is the root. */
 	runGraph: (run: string, path: string) => __TAURI_INVOKE<Outline | null>("run_graph", { run, path }),
+	/**  The graph at a place when a step ended; null if none had begun there. */
+	runMoment: (run: string, step: number | null, place: Place) => __TAURI_INVOKE<Moment | null>("run_moment", { run, step, place }),
+	/**  Evaluates watch expressions in the graph at a place when a step ended. */
+	evaluate: (run: string, step: number | null, place: Place, expressions: string[]) => __TAURI_INVOKE<Evaluated[]>("evaluate", { run, step, place, expressions }),
+	/**  Each write to a state field, up to a step, oldest first. */
+	provenance: (run: string, step: number | null, place: Place, field: string[]) => __TAURI_INVOKE<Write[]>("provenance", { run, step, place, field }),
+	/**  The ids of the spans with this text in their names, errors or values. */
+	searchTrace: (run: string, text: string) => __TAURI_INVOKE<number[]>("search_trace", { run, text }),
+	/**  The workspace's prices, then an empty one for each other model in the runs that are open. */
+	prices: () => __TAURI_INVOKE<Price[]>("prices"),
+	/**  Replaces the workspace's prices. */
+	savePrices: (prices: Price[]) => __TAURI_INVOKE<null>("save_prices", { prices }),
+	/**  The runs that a filter matches, newest first. */
+	listRuns: (filter: RunFilter) => __TAURI_INVOKE<RunList>("list_runs", { filter }),
+	/**  All that runs are waiting for, the oldest run's first. */
+	inbox: () => __TAURI_INVOKE<InboxItem[]>("inbox"),
+	/**  A run's whole tree of forks, oldest first. */
+	runFamily: (run: string) => __TAURI_INVOKE<RunSummary[]>("run_family", { run }),
+	/**  How two runs differ. */
+	compareRuns: (a: string, b: string) => __TAURI_INVOKE<Comparison>("compare_runs", { a, b }),
+	/**  Writes a run as one file, and returns that file's full path. */
+	saveRunFile: (run: string, path: string) => __TAURI_INVOKE<string>("save_run_file", { run, path }),
+	/**  Adds the run in such a file to the workspace's runs. */
+	openRunFile: (path: string) => __TAURI_INVOKE<RunSummary>("open_run_file", { path }),
+	/**  Lists and follows the runs of any program's database; with null, the workspace's again. */
+	openDatabase: (path: string | null) => __TAURI_INVOKE<null>("open_database", { path }),
+	/**  Removes these runs, or none of them if one is running or needs an answer. */
+	deleteRuns: (runs: string[]) => __TAURI_INVOKE<null>("delete_runs", { runs }),
+	/**  Removes completed and failed runs by a rule, or says how many that would be. */
+	pruneRuns: (rule: PruneRule, dryRun: boolean) => __TAURI_INVOKE<Pruned>("prune_runs", { rule, dryRun }),
 };
 
 /* Types */
@@ -148,6 +200,21 @@ path: string } |
 { type: "folder"; 
 /**  Its full path. */
 path: string };
+
+/**  What a [`ChatItem`] is. */
+export type Act = 
+/**  A model's reply, or the graph's output. An attempt that failed is left empty. */
+{
+	type: "reply",
+} & ChatReply | 
+/**  A call to a tool. */
+{
+	type: "call",
+} & ChatCall | 
+/**  Control passed to another agent. */
+{ type: "transfer"; 
+/**  That agent's name. */
+to: string };
 
 /**  The graph that an agent runs as. */
 export type AgentDrawing = {
@@ -218,12 +285,186 @@ export type Branch = {
 	otherwise: string | null,
 };
 
+/**  What became of one case of a branch. */
+export type BranchCase = {
+	/**  Its condition: `None` for `else`, and empty if it is written in Rust. */
+	when: string | null,
+	/**  Where it leads. */
+	to: string,
+	/**  Whether it was taken. */
+	outcome: CaseOutcome,
+	/**  What its condition read. */
+	values: Reading[],
+};
+
+/**  What one branch did. */
+export type BranchView = {
+	/**  The node that it follows. */
+	from: string,
+	/**  Its cases in order, and last its `else`. */
+	cases: BranchCase[],
+};
+
+/**  Where a run pauses. A condition is an expression; it sees `state`, `start` and `nodes`. */
+export type Breakpoint = 
+/**  Before each visit to a node. */
+{ type: "before"; 
+/**  The node's path. */
+node: string; 
+/**  Only if this holds. It also sees `input`. */
+condition: string | null } | 
+/**  After each visit to a node. */
+{ type: "after"; 
+/**  The node's path. */
+node: string; 
+/**  Only if this holds. It also sees `input` and `output`. */
+condition: string | null } | 
+/**  After each step that changes a state field. */
+{ type: "state"; 
+/**  The path of the state's graph; empty for the root. */
+graph: string; 
+/**  The field, dotted. */
+field: string; 
+/**  Only if this holds. It also sees `old` and `new`. */
+condition: string | null } | 
+/**  After any failure, even one that a retry, an error edge or a model deals with. */
+{ type: "error" };
+
+/**  News of a build. */
+export type BuildEvent = 
+/**  A command has started. */
+{ type: "began"; 
+/**  Which one. */
+stage: BuildStage } | 
+/**  Cargo has compiled this much. */
+{ type: "progress"; 
+/**  The units that are done. */
+done: number; 
+/**  All of them. */
+total: number } | 
+/**  A line of output. */
+{ type: "line"; 
+/**  Its text. */
+text: string } | 
+/**  The build is over. */
+{ type: "ended"; 
+/**  The last command that ran. */
+stage: BuildStage; 
+/**  Whether all passed; null if it was stopped. */
+passed: boolean | null };
+
+/**  One of the commands that a build runs. */
+export type BuildStage = 
+/**  `cargo build`. */
+"build" | 
+/**  `cargo test`. */
+"test";
+
+/**  Where a tool call stands. */
+export type CallStatus = 
+/**  It is at work, or about to be. */
+"running" | 
+/**  It, or something inside it, needs an answer. */
+"waiting" | 
+/**  It gave a result. */
+"done" | 
+/**  It gave an error. */
+"failed" | 
+/**  A person turned it down. */
+"rejected" | 
+/**  Its run stopped before it gave a result. */
+"stopped";
+
 /**  One case of a branch. */
 export type Case = {
 	/**  The condition. */
 	when: string,
 	/**  Where to go if it is true. */
 	to: string,
+};
+
+/**  Whether a case was taken. */
+export type CaseOutcome = 
+/**  It was. */
+"taken" | 
+/**  Its condition did not hold. */
+"false" | 
+/**  An earlier case was taken first. */
+"untried";
+
+/**  One file that is not as the export would have it. */
+export type Change = {
+	/**  Its path in the crate. */
+	path: string,
+	/**  What would happen to it. */
+	kind: ChangeKind,
+	/**  From the file in the folder to the export's, in unified form. Empty for a new file. */
+	difference: string,
+};
+
+/**  What a [`Change`] does. */
+export type ChangeKind = 
+/**  Adds the file. */
+"create" | 
+/**  Replaces what an earlier export wrote. */
+"update" | 
+/**  Removes what an earlier export wrote. */
+"remove" | 
+/**  Nothing: the file was edited, which stops the export. */
+"edited";
+
+/**  A call to a tool. Long values are cut short; its run has them whole. */
+export type ChatCall = {
+	/**  The tool's name. */
+	tool: string,
+	/**  Its arguments, after any edit. */
+	arguments: string,
+	/**  Whether a person changed the arguments. */
+	is_edited: boolean,
+	/**  Where it stands. */
+	status: CallStatus,
+	/**  What the model was told. */
+	result: string | null,
+};
+
+/**  Something that an agent or a model said or did. */
+export type ChatItem = {
+	/**  Its place in its turn. */
+	id: number,
+	/**  The tool call that it happened inside. */
+	parent: number | null,
+	/**  The name of the agent or node; empty for the graph's own output. */
+	speaker: string,
+	/**  What it is. */
+	act: Act,
+};
+
+/**  A reply, as far as it has come. */
+export type ChatReply = {
+	/**  Its text. */
+	text: string,
+	/**  The model's reasoning, where the provider shows it. */
+	reasoning: string,
+	/**  Whether the text is a JSON record or list rather than prose. */
+	is_data: boolean,
+};
+
+/**  What the Chat panel offers for a graph. */
+export type ChatView = {
+	/**  Whether the graph is one to chat with. */
+	is_conversational: boolean,
+	/**  Its threads, newest first. */
+	threads: ThreadSummary[],
+};
+
+/**  What the user has decided about an export. */
+export type Choices = {
+	/**  Where the library comes from, as [`Runtime`] reads it. If left out, as last time. */
+	runtime: string | null,
+	/**  Edited files to leave as they are. */
+	keep: string[],
+	/**  Edited files to replace. Each is first copied to `NAME.orig`. */
+	overwrite: string[],
 };
 
 /**  What the code in a field comes to. `basis` says on which values. */
@@ -236,6 +477,24 @@ export type CodePreview =
 { type: "error"; message: string; basis: string } | 
 /**  There is nothing to evaluate it on. */
 { type: "none"; reason: string };
+
+/**  How two runs differ. In each [`Difference`], `before` is the first run's. */
+export type Comparison = {
+	/**  Where they first part; `None` if they did the same throughout. */
+	divergence: Divergence | null,
+	/**  The root graph's steps, side by side. */
+	path: StepPair[],
+	/**  How their inputs differ. */
+	input: Difference[],
+	/**  How their root states differ now. */
+	state: Difference[],
+	/**  How their outputs differ. */
+	output: Difference[],
+	/**  The first run's totals. */
+	a: Totals,
+	/**  The second's. */
+	b: Totals,
+};
 
 /**  One such word. */
 export type Completion = {
@@ -337,12 +596,48 @@ export type Diagnostic = {
 	replacement: string | null,
 };
 
+/**  One place where two values differ. */
+export type Difference = {
+	/**  The keys and indices that lead there; empty for the whole value. */
+	path: string[],
+	/**  What the first value has there; `None` if nothing. */
+	before: JsonText | null,
+	/**  What the second has. */
+	after: JsonText | null,
+};
+
+/**  The first thing that two runs did differently. */
+export type Divergence = {
+	/**  What, in a sentence. */
+	description: string,
+	/**  The path of the node that it concerns. */
+	node: string | null,
+	/**  The id of that step in the first run. */
+	a: number | null,
+	/**  And in the second. */
+	b: number | null,
+	/**  How the values differ there. */
+	differences: Difference[],
+};
+
 /**  The two ends of an edge or of a branch arm. */
 export type EdgeEnds = {
 	/**  The source node. */
 	from: string,
 	/**  The target node. */
 	to: string,
+};
+
+/**  A value that one node has sent and another has yet to be done with. */
+export type EdgeValue = {
+	/**  A node, or `start`. */
+	from: string,
+	/**  A node, or `end`. */
+	to: string,
+	/**  The value, before any mapping. */
+	value: Payload,
+	/**  The JSON Schema that an edit must fit, if a file gives one. */
+	schema: JsonText | null,
 };
 
 /**  One change to a graph. */
@@ -431,6 +726,19 @@ export type EditOutcome = {
 	leftovers: Leftover[],
 };
 
+/**  What would become of an effect in a fork. None is sent without asking. */
+export type EffectFate = 
+/**  The same request is already done, and its result is taken. */
+"reused" | 
+/**  It is new. */
+"fires" | 
+/**  A different request is already done at that place. */
+"conflicts" | 
+/**  It may or may not have been done. */
+"in_doubt" | 
+/**  The parent did it, and the dry run did not come to it. */
+"not_reached";
+
 /**  The engine's [`Effect`], described for TypeScript. */
 export type EffectName = "none" | "idempotent" | "once";
 
@@ -461,6 +769,8 @@ export type EffectView = {
 	attempts: number,
 	/**  Whether a person supplied the result, rather than the service. */
 	supplied: boolean,
+	/**  Whether another run of its family sent it, and this one only took the result. */
+	reused: boolean,
 	/**  When this was last learnt, in milliseconds since the epoch. */
 	at: number,
 	/**  What was sent. */
@@ -470,6 +780,17 @@ export type EffectView = {
 	/**  What came back instead. */
 	error: string | null,
 };
+
+/**  What a watch expression comes to. */
+export type Evaluated = 
+/**  It has a value. */
+{ type: "value"; 
+/**  The value. */
+json: JsonText } | 
+/**  It has none here. */
+{ type: "error"; 
+/**  Why. */
+message: string };
 
 /**  A graph to start from. */
 export type ExampleGraph = {
@@ -487,12 +808,24 @@ export type ExcerptLine = {
 	text: string,
 };
 
+/**  What an export did to its folder. */
+export type ExportReport = {
+	/**  The folder's full path. */
+	folder: string,
+	/**  False if it stopped at edited files, and so changed nothing. */
+	written: boolean,
+	/**  The files that differed. */
+	changes: Change[],
+};
+
 /**  One file of an exported crate. */
 export type ExportedFile = {
 	/**  Its path in the crate, with `/`. */
 	path: string,
 	/**  Its content. */
 	text: string,
+	/**  Whether it only starts off a `rust` node, and is the user's from then on. */
+	is_stub: boolean,
 };
 
 /**  Why a request was turned down. Nothing stored has changed. */
@@ -550,6 +883,48 @@ export type Fix = {
 	edits: Edit[],
 };
 
+/**  An effect in a fork's preview. */
+export type ForeseenEffect = {
+	/**  The path of its node. */
+	node: string,
+	/**  What would become of it. */
+	fate: EffectFate,
+	/**  Its request. */
+	request: Payload,
+};
+
+/**  How a fork differs from its parent. */
+export type ForkOptions = {
+	/**  What is changed before it goes on. */
+	edits: RunEdit[],
+	/**  Which graphs it runs on. */
+	version: Version,
+	/**  Whether model calls, tool calls and reads that its parent made alike take the recorded results. */
+	reuse: boolean,
+};
+
+/**  What a fork would do, found by a dry run that stores and sends nothing. */
+export type ForkPreview = {
+	/**  The effects that it would come to, then those of its parent that the dry run did not. */
+	effects: ForeseenEffect[],
+	/**  How many model calls would take a recorded result. */
+	model_calls: number,
+	/**  How many tool calls and reads would. */
+	tool_calls: number,
+	/**  How many calls of either sort would really be made before the dry run ended. */
+	live_calls: number,
+	/**  How far the dry run got, in a sentence. */
+	ending: string,
+};
+
+/**  An exported crate, without the runtime and the documents that it carries. */
+export type Generated = {
+	/**  Its files, the root graph's first. */
+	files: ExportedFile[],
+	/**  The expressions that stay Jinja. */
+	untranslated: Untranslated[],
+};
+
 /**  A graph in the workspace's list. */
 export type GraphEntry = {
 	/**  Its path in the workspace. */
@@ -590,6 +965,33 @@ export type GraphView = {
 	export_folder: string,
 	/**  What the command that returned this view did. */
 	outcome: EditOutcome,
+};
+
+/**  A node that is not going to run next, though something has reached it or passed it by. */
+export type Held = {
+	/**  Its name. */
+	node: string,
+	/**  Whether it may still run. */
+	status: HeldStatus,
+	/**  Why, in a sentence or two. */
+	reason: string,
+};
+
+/**  Whether a node that is held may still run. */
+export type HeldStatus = 
+/**  It runs once more of its sources have. */
+"waiting" | 
+/**  It will not run. */
+"skipped";
+
+/**  One thing that needs an answer. */
+export type InboxItem = {
+	/**  The run that waits for it. */
+	run: RunSummary,
+	/**  What it asks. */
+	interrupt: InterruptView,
+	/**  Whether it can be answered from here, which takes the run's graph files. */
+	resumable: boolean,
 };
 
 /**  What an interrupt needs from a person. */
@@ -686,6 +1088,28 @@ export type Mode =
 /**  A DAG whose branches carry control only. */
 "workflow";
 
+/**  A graph between two of its supersteps. */
+export type Moment = {
+	/**  The id of its latest step. */
+	step: number | null,
+	/**  Its state; null if it has none. */
+	state: JsonText,
+	/**  The JSON Schema of its state, if a file gives one. */
+	state_schema: JsonText | null,
+	/**  What that step, and any edit since, changed in the state. */
+	changes: Difference[],
+	/**  Whether the run stands here, so that its state and waiting values can be edited. */
+	editable: boolean,
+	/**  The names of the nodes that run next, or `end`. */
+	next: string[],
+	/**  The values waiting on its edges. */
+	edges: EdgeValue[],
+	/**  What the branches of that step chose. */
+	branches: BranchView[],
+	/**  The nodes that are waiting for more, or were skipped. */
+	held: Held[],
+};
+
 /**  A type that the file defines. */
 export type NamedType = {
 	/**  Its name. */
@@ -718,10 +1142,8 @@ workspace: WorkspaceView } |
 { type: "graph"; 
 /**  The graph now. */
 graph: GraphView } | 
-/**  The list of runs changed, here or through the command line. */
-{ type: "runs"; 
-/**  The list now, newest first. */
-runs: RunSummary[] };
+/**  Runs were added, moved on or removed, here or by another process. */
+{ type: "runs" };
 
 /**  The one thing that an edge carries, when it does not carry both. */
 export type Only = 
@@ -729,6 +1151,16 @@ export type Only =
 "data" | 
 /**  Order, with no value. */
 "control";
+
+/**  The step of another run that a fork began after. */
+export type Origin = {
+	/**  That run's id. */
+	run: string,
+	/**  The path of the step's graph; empty for the root. */
+	graph: string,
+	/**  The step's number in that graph. */
+	step: number,
+};
 
 /**  A graph with its types worked out, ready to draw. */
 export type Outline = {
@@ -839,6 +1271,14 @@ export type Pace =
 /**  To the next superstep of the graph around the paused one. */
 "step_out";
 
+/**  Why and where a run is paused. */
+export type PauseView = {
+	/**  Why, in a sentence or two. */
+	reason: string,
+	/**  The graph that paused. */
+	place: Place,
+};
+
 /**  A value of a run. A large one stays in Rust until it is asked for by key. */
 export type Payload = {
 	/**  Names it within its run. */
@@ -861,6 +1301,14 @@ export type PinView = {
 	output: JsonText,
 	/**  Why that may be out of date. */
 	stale: string | null,
+};
+
+/**  A graph in a run, as people know it. The default is the root. */
+export type Place = {
+	/**  The path of the node or tool that runs it; empty for the root. */
+	graph: string,
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
 };
 
 /**  The type of a graph's input, output or state. */
@@ -888,6 +1336,18 @@ export type Position = {
 	y: number,
 };
 
+/**  What a million tokens of one model cost, in any one currency. */
+export type Price = {
+	/**  The model's name, as traces show it. */
+	model: string,
+	/**  For tokens sent; `None` if it is not set. */
+	input: number | null,
+	/**  For tokens generated. */
+	output: number | null,
+	/**  For tokens sent that the provider had cached, if they cost less. */
+	cached_input?: number | null,
+};
+
 /**  Something wrong in a graph file, and where. Displays as the line that `check` prints. */
 export type Problem = {
 	/**  Whether it stops the graph from running. */
@@ -912,6 +1372,32 @@ export type Problem = {
 	fixes: Fix[],
 };
 
+/**  Which finished runs to remove. A run must meet every rule that is given. */
+export type PruneRule = {
+	/**  Those that have not changed for this long. */
+	older_than_days: number | null,
+	/**  All but this many of the newest. */
+	keep: number | null,
+};
+
+/**  What pruning took, or would take. */
+export type Pruned = {
+	/**  How many runs. */
+	runs: number,
+	/**  How many runs need an answer, and so stay whatever the rule. */
+	kept_waiting: number,
+	/**  The disk space that came back; 0 in a dry run. */
+	bytes: number,
+};
+
+/**  A value that a condition read. */
+export type Reading = {
+	/**  Its dotted path, such as `state.risk.score`. */
+	name: string,
+	/**  The value; `None` if it was undefined. */
+	value: JsonText | null,
+};
+
 /**  A new name for something in a graph. */
 export type Rename = 
 /**  A node. */
@@ -926,6 +1412,14 @@ export type Rename =
  */
 { type: "field"; owner: string | null; path: string[]; to: string };
 
+/**  An attempt that failed and was followed by another. */
+export type Retry = {
+	/**  When the next began, in milliseconds since the epoch. */
+	at: number,
+	/**  Why it failed. */
+	error: string,
+};
+
 /**  An edge or a branch arm that a value took. */
 export type Route = {
 	/**  A node, or `start`. */
@@ -936,6 +1430,25 @@ export type Route = {
 	on_error: boolean,
 };
 
+/**  A change to a run that is not running. */
+export type RunEdit = 
+/**  Replaces a graph's state. */
+{ type: "state"; 
+/**  The graph. */
+place: Place; 
+/**  Its whole new state. */
+value: JsonText } | 
+/**  Replaces a value that is waiting on an edge. */
+{ type: "input"; 
+/**  The graph. */
+place: Place; 
+/**  The node that sent it, or `start`. */
+from: string; 
+/**  The node that it waits for, or `end`. */
+to: string; 
+/**  The new value. */
+value: JsonText };
+
 /**  Why a run failed. */
 export type RunError = {
 	/**  A word for programs, such as `max_steps`. */
@@ -944,6 +1457,20 @@ export type RunError = {
 	node: string | null,
 	/**  What happened. */
 	message: string,
+};
+
+/**  Which runs to list. */
+export type RunFilter = {
+	/**  Words that must all be in its id, graph, file, thread, input, output or error. */
+	text: string,
+	/**  Only runs that stand like this. */
+	status: RunStatus | null,
+	/**  Only runs of the graph with this name. */
+	graph: string | null,
+	/**  How many of the newest to leave out. */
+	offset: number,
+	/**  The most to list; with `None`, all. */
+	limit: number | null,
 };
 
 /**  A run as a whole. */
@@ -956,17 +1483,39 @@ export type RunHead = {
 	error: RunError | null,
 	/**  What it is waiting for. */
 	interrupts: InterruptView[],
-	/**  The paths of the nodes that it pauses before. */
-	breakpoints: string[],
+	/**  Where it pauses. */
+	breakpoints: Breakpoint[],
+	/**  While it is paused, why and where. */
+	pause: PauseView | null,
 	/**  While it is paused, the paths of the nodes that run next. */
 	next: string[],
-	/**  How many times a person has edited its state. */
-	state_edits: number,
+	/**  How many times a person has edited it. */
+	edits: number,
+	/**  Its tokens and their cost. */
+	usage: Usage,
+	/**  Whether more of what it has already done is still to be sent. */
+	loading: boolean,
+	/**  Whether it can be forked, which takes its graph files. */
+	forkable: boolean,
 	/**  Whether it can be resumed from here. */
 	resumable: boolean,
 	/**  Whether this process is running it, so that it can be paused or stopped from here. */
 	controllable: boolean,
 } & RunSummary;
+
+/**  Part of a database's runs. */
+export type RunList = {
+	/**  Those asked for, newest first. */
+	runs: RunSummary[],
+	/**  How many the filter matches. */
+	total: number,
+	/**  How many in the whole database need an answer. */
+	waiting: number,
+	/**  The names of all its runs' graphs. */
+	graphs: string[],
+	/**  Its full path, unless it is the open workspace's own. */
+	database: string | null,
+};
 
 /**  Where a run stands. */
 export type RunStatus = 
@@ -997,6 +1546,10 @@ export type RunSummary = {
 	started_at: number,
 	/**  When it last changed. */
 	updated_at: number,
+	/**  The start of its input's JSON text. */
+	preview: string,
+	/**  Where it was forked from. */
+	parent: Origin | null,
 };
 
 /**  What changed in a run. An item's id is its index, and it replaces any earlier one with that id. */
@@ -1040,6 +1593,14 @@ export type Selected = {
 	notes: string[],
 };
 
+/**  The turn that a message began. */
+export type Sent = {
+	/**  The id of its thread. */
+	thread: string,
+	/**  The id of its run. */
+	run: string,
+};
+
 /**  A tool that an MCP server offers. */
 export type ServedTool = {
 	/**  Its name. */
@@ -1078,6 +1639,10 @@ export type Span = {
 	name: string,
 	/**  What does the work, such as `openai`, `scripted` or `sql`; may be empty. */
 	implementation: string,
+	/**  What callbacks call that sort of work, such as `agent` or `retriever`. */
+	component: string,
+	/**  Its address in the run, which callbacks see too. */
+	address: string,
 	/**  The path of its node; empty for the root graph. */
 	path: string,
 	/**  For each `each` node around it, outermost first, which item it belongs to. */
@@ -1098,6 +1663,16 @@ export type Span = {
 	error: string | null,
 	/**  For a model call, the tokens that it used. */
 	usage: Tokens | null,
+	/**  What those cost, if the model has a price and this run made the call. */
+	cost: number | null,
+	/**  How long its last attempt took to give a first chunk, if it streamed. */
+	first_token_ms: number | null,
+	/**  The earlier attempts, which failed. */
+	retries: Retry[],
+	/**  Whether it finished in the run that this one was forked from. */
+	inherited: boolean,
+	/**  Whether its result came from a recording or the ledger. */
+	reused: boolean,
 };
 
 /**  What sort of work a span covers. */
@@ -1146,6 +1721,28 @@ export type Step = {
 	skipped: string[],
 	/**  The state fields that it wrote. */
 	changed: string[],
+	/**  Whether it was taken in the run that this one was forked from. */
+	inherited: boolean,
+};
+
+/**  What ran in a step. */
+export type StepNodes = {
+	/**  The step's id. */
+	step: number,
+	/**  The nodes, sorted. */
+	nodes: string[],
+};
+
+/**  The steps with one number in two runs. */
+export type StepPair = {
+	/**  Their number. */
+	number: number,
+	/**  The first run's, if it got that far. */
+	a: StepNodes | null,
+	/**  The second's. */
+	b: StepNodes | null,
+	/**  Whether the same nodes ran in both. */
+	same: boolean,
 };
 
 /**  More of the text that a model call or a node is streaming. */
@@ -1168,12 +1765,87 @@ export type TargetRow = {
 	open: boolean,
 };
 
+/**  A thread in a list. */
+export type ThreadSummary = {
+	/**  Names it in every command. */
+	id: string,
+	/**  The start of its first message. */
+	title: string,
+	/**  How many turns it has. */
+	turns: number,
+	/**  When it last changed, in milliseconds since the epoch. */
+	updated_at: number,
+};
+
 /**  Tokens that a model call used. */
 export type Tokens = {
 	/**  Those sent. */
 	input_tokens: number,
 	/**  Those generated. */
 	output_tokens: number,
+	/**  Those sent that the provider had cached. */
+	cached_tokens: number,
+};
+
+/**  What a run took. A fork counts from where it was forked. */
+export type Totals = {
+	/**  Where it stands. */
+	status: RunStatus,
+	/**  How long it has worked, leaving out pauses. */
+	duration_ms: number,
+	/**  Its tokens and their cost. */
+	usage: Usage,
+};
+
+/**  One message from the person, and all that came of it. */
+export type TurnView = {
+	/**  Its place in the thread, from 1. */
+	number: number,
+	/**  The id of its run. */
+	run: string,
+	/**  What the person said. */
+	message: string,
+	/**  Where its run stands; `None` if the thread went on without it. */
+	status: RunStatus | null,
+	/**  Why its run failed. */
+	error: string | null,
+	/**  What was said and done. In an update, only the items that are new or have changed. */
+	items: ChatItem[],
+	/**  What its run is waiting for. */
+	questions: InterruptView[],
+};
+
+/**  What to do when a thread's last run is waiting, paused or crashed. */
+export type Unfinished = 
+/**  Refuse the new turn. */
+"refuse" | 
+/**  Go on from where that run stopped. It can then no longer be resumed. */
+"abandon";
+
+/**  An expression that has no faithful translation. */
+export type Untranslated = {
+	/**  The graph's file. */
+	file: string,
+	/**  The node that has it, or that its branch leaves. */
+	node: string,
+	/**  Which of the node's fields it is. */
+	field: string,
+	/**  The expression. */
+	source: string,
+	/**  Why it stays Jinja. */
+	reason: string,
+};
+
+/**  The tokens that a run paid for. Calls that it inherited or reused cost nothing. */
+export type Usage = {
+	/**  Those sent. */
+	input_tokens: number,
+	/**  Those generated. */
+	output_tokens: number,
+	/**  What the models that have a price cost; `None` if none of them has. */
+	cost: number | null,
+	/**  The models that have no price. */
+	unpriced: string[],
 };
 
 /**  A graph that a node runs. */
@@ -1182,6 +1854,23 @@ export type UsedGraph = {
 	tool: string | null,
 	/**  Its file, as the bundle names it. */
 	file: string,
+};
+
+/**  Which graphs a run goes on with. */
+export type Version = 
+/**  Those that it has run on so far. */
+"pinned" | 
+/**  Those in the workspace now. */
+"current";
+
+/**  The current graphs against those that a run pinned. */
+export type VersionCheck = {
+	/**  Whether they differ in anything that a run reads. */
+	changed: boolean,
+	/**  Why the run cannot go on with the current ones; empty if it can. */
+	incompatible: string[],
+	/**  What would be different if it did. */
+	warnings: string[],
 };
 
 /**  One line on the canvas. */
@@ -1239,4 +1928,46 @@ export type WorkspaceView = {
 	/**  The full paths of workspaces used lately. */
 	recent: string[],
 };
+
+/**  One write to a state field. */
+export type Write = {
+	/**  Who made it. */
+	by: Writer,
+	/**  What it did to the field. */
+	operation: WriteKind,
+	/**  The path of the node that made it. */
+	node: string | null,
+	/**  The id of that node's span. */
+	span: number | null,
+	/**  The id of its step; for an edit, of the step that it came after. */
+	step: number | null,
+	/**  When, in milliseconds since the epoch. */
+	at: number,
+	/**  What it replaced; `None` if nothing. */
+	before: JsonText | null,
+	/**  What it wrote. Of an append or a merge, only what was added. */
+	after: JsonText | null,
+	/**  The node's `set` or `append` that gave the value. */
+	expression: string | null,
+};
+
+/**  What a write did to its field. */
+export type WriteKind = 
+/**  Replaced it. */
+"set" | 
+/**  Added an item. */
+"append" | 
+/**  Added several items or entries. */
+"merge" | 
+/**  Took it out. */
+"remove";
+
+/**  Who wrote a state field. */
+export type Writer = 
+/**  The graph began with it. */
+"initial" | 
+/**  A node. */
+"node" | 
+/**  A person, by an edit. */
+"person";
 

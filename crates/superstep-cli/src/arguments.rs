@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::driving::{Driving, Editing, Stepping};
+use crate::{browsing, forking, inspecting};
+
 const EXIT_CODES: &str = "\
 Exit codes:
   0  done
@@ -33,14 +36,14 @@ pub(crate) enum Command {
     Run(Run),
     /// Continue a waiting, paused, failed or crashed run
     Resume(Resume),
+    /// Talk with a graph that takes text or messages
+    Chat(crate::chat::Arguments),
+    /// Start a new run from a step of another
+    Fork(forking::Fork),
     /// List runs, newest first
-    Runs {
-        #[command(flatten)]
-        database: Database,
-        /// List at most this many
-        #[arg(long, value_name = "N")]
-        limit: Option<u32>,
-    },
+    Runs(browsing::List),
+    /// List all that runs are waiting for, with the commands that answer it
+    Inbox(Database),
     /// Show a run's steps, state, effects and outcome
     Show(Stored),
     /// Show a run's tree of nodes, model calls and tool calls, with timings
@@ -50,14 +53,52 @@ pub(crate) enum Command {
         /// Also show every input and output in full
         #[arg(long)]
         values: bool,
+        /// Only the spans with this text in their names, errors or values, and those around them
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
     },
-    /// Write a graph as a Rust crate
-    Export {
-        file: PathBuf,
-        /// The crate's folder
-        #[arg(long, value_name = "DIR")]
+    /// Show one superstep: what ran, what its branches read, what waits on edges and what changed
+    Inspect {
+        #[command(flatten)]
+        at: inspecting::At,
+        /// Also evaluate this expression there. Repeatable
+        #[arg(long, value_name = "EXPRESSION")]
+        watch: Vec<String>,
+    },
+    /// List each node and person that wrote a state field
+    Why {
+        #[command(flatten)]
+        at: inspecting::At,
+        /// The field, dotted: risk.score
+        field: String,
+    },
+    /// Compare two runs: where they first part, and their paths, states, outputs, time and tokens
+    Diff(forking::Diff),
+    /// Write a run as one file that opens on another machine
+    Save {
+        #[command(flatten)]
+        run: Stored,
+        /// The file, such as NAME.run.db
+        #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
+    /// Add the run in a saved file to the workspace's runs
+    Open {
+        file: PathBuf,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Delete runs; none that is running or waiting for an answer
+    Delete {
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<String>,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Delete old completed and failed runs, and return their disk space
+    Prune(browsing::Prune),
+    /// Write a graph as a Rust crate
+    Export(crate::exporting::Export),
     /// Rewrite graph files in the canonical form
     Fmt {
         #[arg(required = true, value_name = "FILE")]
@@ -66,6 +107,10 @@ pub(crate) enum Command {
         #[arg(long)]
         check: bool,
     },
+    /// Print a graph as a Mermaid flowchart
+    Mermaid { file: PathBuf },
+    /// Print the JSON Schema of graph files, for a text editor
+    Schema,
     /// Put a seeded database back to what its seed script makes
     Reset {
         /// Its name under `databases` in superstep.json
@@ -90,6 +135,10 @@ pub(crate) struct Run {
     #[arg(long, value_name = "ID")]
     pub run_id: Option<String>,
     #[command(flatten)]
+    pub threading: crate::chat::Threading,
+    #[command(flatten)]
+    pub stepping: Stepping,
+    #[command(flatten)]
     pub driving: Driving,
 }
 
@@ -100,33 +149,15 @@ pub(crate) struct Resume {
     /// Answer an interrupt, by its id; JSON may be @PATH. Repeatable
     #[arg(long = "answer", value_name = "TARGET=JSON")]
     pub answers: Vec<String>,
-    /// A JSON merge patch for the root state, or @PATH
-    #[arg(long, value_name = "JSON")]
-    pub state: Option<String>,
+    #[command(flatten)]
+    pub editing: Editing,
     /// Forget the run's breakpoints
-    #[arg(long, conflicts_with = "break_before")]
+    #[arg(long, conflicts_with_all = ["break_before", "break_after", "break_on_change", "break_on_error"])]
     pub no_breakpoints: bool,
     #[command(flatten)]
-    pub driving: Driving,
-}
-
-/// What `run` and `resume` have in common.
-#[derive(Args)]
-pub(crate) struct Driving {
-    /// Pause before this node (`sub/node` inside a subgraph), now and on later resumes. Repeatable
-    #[arg(long, value_name = "NODE")]
-    pub break_before: Vec<String>,
-    /// Pause at the next superstep: `resume` runs one, `run` stops before the first
-    #[arg(long)]
-    pub step: bool,
-    /// Allow the root graph this many supersteps in all, instead of its own `max_steps`
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub max_steps: Option<u32>,
-    /// Wait for whole replies instead of streaming them
-    #[arg(long)]
-    pub no_stream: bool,
+    pub stepping: Stepping,
     #[command(flatten)]
-    pub database: Database,
+    pub driving: Driving,
 }
 
 #[derive(Args)]

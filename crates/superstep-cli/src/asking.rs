@@ -62,7 +62,7 @@ fn single_quoted(json: &str) -> String {
     format!("'{}'", json.replace('\'', r"'\''"))
 }
 
-fn present(interrupt: &InterruptView) {
+pub(crate) fn present(interrupt: &InterruptView) {
     if interrupt.kind == InterruptKind::Pause {
         return Text::of(ATTENTION, format_args!("\n{}", interrupt.question)).print();
     }
@@ -121,11 +121,16 @@ pub(crate) async fn ask(waiting: &[Interrupt]) -> Vec<(String, Json)> {
     answers
 }
 
+/// What may be typed at the prompt.
+pub(crate) fn choices(interrupt: &InterruptView) -> String {
+    let choices = suggestions(interrupt).join(" or ").replace("true or false", "yes or no");
+    choices.replace(" as JSON>", ">")
+}
+
 async fn ask_one(interrupt: &Interrupt) -> Option<Json> {
     let view = InterruptView::from(interrupt);
     present(&view);
-    let choices = suggestions(&view).join(" or ").replace("true or false", "yes or no");
-    let choices = choices.replace(" as JSON>", ">");
+    let choices = choices(&view);
     Text::of(FAINT, format_args!("Answer {choices}; an empty line leaves the run waiting."))
         .print();
     loop {
@@ -139,7 +144,7 @@ async fn ask_one(interrupt: &Interrupt) -> Option<Json> {
 }
 
 /// The first reading of what was typed that the question accepts.
-fn interpret(typed: &str, interrupt: &Interrupt) -> superstep_core::Result<Json> {
+pub(crate) fn interpret(typed: &str, interrupt: &Interrupt) -> superstep_core::Result<Json> {
     let yes_or_no = match typed.to_lowercase().as_str() {
         "y" | "yes" => Some(json!(true)),
         "n" | "no" => Some(json!(false)),

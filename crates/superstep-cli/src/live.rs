@@ -113,12 +113,18 @@ pub(crate) fn span_line(indent: &str, name: &str, span: &Span) -> Text {
         details.insert(0, span.implementation.clone());
         let tokens =
             span.usage.map(|it| format!("{} in, {} out", it.input_tokens, it.output_tokens));
+        details.extend(span.first_token_ms.map(|ms| format!("first token {}", Elapsed(ms))));
         details.extend(tokens);
+        details.extend(span.cost.map(|cost| format!("cost {cost:.6}")));
     } else if span.status == SpanStatus::Handled {
         details.push("failed, and took its error edge".to_owned());
     } else {
         details.extend(span.output.as_ref().map(|output| shorten(&output.preview)));
     }
+    details.extend(span.reused.then(|| "(reused)".to_owned()));
+    details.extend(
+        (!span.retries.is_empty()).then(|| format!("(attempt {})", span.retries.len() + 1)),
+    );
     Text::of(style, format_args!("{indent}{mark} "))
         .and(FAINT, label)
         .and(PLAIN, name)

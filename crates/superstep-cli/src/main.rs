@@ -2,11 +2,18 @@
 
 mod arguments;
 mod asking;
+mod browsing;
+mod chat;
+mod driving;
+mod exporting;
 mod files;
+mod forking;
+mod inspecting;
 mod live;
 mod running;
 mod stored;
 mod terminal;
+mod views;
 
 use std::process::ExitCode;
 
@@ -49,11 +56,25 @@ async fn obey(command: Command, format: Format) -> Result<Exit, Failure> {
         Command::Check { files } => files::check(&files, format),
         Command::Run(run) => running::run(run, format).await,
         Command::Resume(resume) => running::resume(resume, format).await,
-        Command::Runs { database, limit } => stored::list(&database, limit, format).await,
+        Command::Chat(chat) => chat::chat(chat, format).await,
+        Command::Fork(fork) => forking::fork(fork, format).await,
+        Command::Runs(list) => browsing::list(list, format).await,
+        Command::Inbox(database) => browsing::inbox(&database, format).await,
         Command::Show(run) => stored::show(&run, format).await,
-        Command::Trace { run, values } => stored::trace(&run, values, format).await,
-        Command::Export { file, out } => files::export(&file, &out, format),
+        Command::Trace { run, values, search } => {
+            stored::trace(&run, values, search.as_deref(), format).await
+        }
+        Command::Inspect { at, watch } => inspecting::inspect(&at, &watch, format).await,
+        Command::Why { at, field } => inspecting::why(&at, &field, format).await,
+        Command::Diff(diff) => forking::diff(&diff, format).await,
+        Command::Save { run, out } => browsing::save(&run, &out, format).await,
+        Command::Open { file, database } => browsing::open(&file, &database, format).await,
+        Command::Delete { runs, database } => browsing::delete(&runs, &database, format).await,
+        Command::Prune(prune) => browsing::prune(&prune, format).await,
+        Command::Export(export) => exporting::export(export, format),
         Command::Fmt { files, check } => files::fmt(&files, check, format),
+        Command::Mermaid { file } => files::mermaid(&file, format),
+        Command::Schema => files::schema(format),
         Command::Reset { database, workspace } => files::reset(&database, &workspace, format).await,
     }
 }

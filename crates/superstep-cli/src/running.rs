@@ -7,59 +7,73 @@ use std::time::Duration;
 use superstep_core::{ErrorKind, Interrupt, Json};
 use superstep_graph::{Control, Report, new_run_id};
 use superstep_studio::{
-    Continuation, Driver, Failure, GraphSource, Home, Pace, Runs, Start, parse_json, read_text,
+    Continuation, Driver, Failure, GraphSource, Happening, Home, Place, RunError, Runs, Start,
+    parse_json, read_text,
 };
 use tokio::sync::mpsc;
 
-use crate::arguments::{Driving, Resume, Run};
+use crate::arguments::{Resume, Run};
 use crate::asking::{ResumeCommand, ask, explain};
+use crate::driving::Driving;
 use crate::terminal::{
     ATTENTION, BAD, FAINT, GOOD, PLAIN, Text, asked_to_stop, pretty, print_json,
 };
 use crate::{Exit, Format, live, stored};
 
-/// How one start or resume ended, and what the run then waits for.
-type Ending = (Report, Vec<Interrupt>);
+const ANSWER_USAGE: &str = "TARGET=JSON, where TARGET is an interrupt's id";
 
-pub(crate) async fn run(run: Run, format: Format) -> Result<Exit, Failure> {
+/// How one start or resume ended, and what the run then waits for.
+pub(crate) type Ending = (Report, Vec<Interrupt>);
+
+pub(crate) async fn run(mut run: Run, format: Format) -> Result<Exit, Failure> {
     let source = GraphSource::open(&run.file)?;
     let input = match (&run.input, &run.sample) {
         (Some(input), _) => json_argument(input, "--input")?,
         (None, Some(name)) => source.sample(name)?,
         (None, None) => source.no_input()?,
     };
-    let database = run.driving.database.db.as_deref();
-    let runs = database.map_or_else(|| Runs::of(source.workspace()), Runs::at);
-    let id = run.run_id.unwrap_or_else(new_run_id);
-    let start = Start { id, input, breakpoints: run.driving.break_before.clone() };
-    // Before the run, so that its id is enough to find it even after a crash.
-    if let Some(home) = Home::locate().filter(|_| database.is_none()) {
-        home.remember(source.workspace().folder());
-    }
+    let (runs, id) = (runs_for(&source, &run.driving), run.run_id.unwrap_or_else(new_run_id));
+    let start = Start { breakpoints: run.driving.breakpoints(), ..Start::new(id, input) };
+    let start = run.threading.join(&runs, &source, start).await?;
+    run.driving.pace = run.stepping.pace();
     let session = Session { runs: &runs, driving: &run.driving, format };
     let ending = session.watch(|driver| runs.start(&source, start, driver)).await?;
     session.see_through(ending).await
 }
 
-pub(crate) async fn resume(resume: Resume, format: Format) -> Result<Exit, Failure> {
-    let replacements = &resume.driving.break_before;
-    let with = Continuation {
-        answers: resume
-            .answers
-            .iter()
-            .map(|answer| answer_argument(answer))
-            .collect::<Result<_, _>>()?,
-        state_patch: resume.state.map(|patch| json_argument(&patch, "--state")).transpose()?,
-        breakpoints: (resume.no_breakpoints || !replacements.is_empty())
-            .then(|| replacements.clone()),
-    };
+/// The database for a new run.
+pub(crate) fn runs_for(source: &GraphSource, driving: &Driving) -> Runs {
+    let database = driving.database.db.as_deref();
+    // Before the run, so that its id is enough to find it even after a crash.
+    if let Some(home) = Home::locate().filter(|_| database.is_none()) {
+        home.remember(source.workspace().folder());
+    }
+    database.map_or_else(|| Runs::of(source.workspace()), Runs::at)
+}
+
+pub(crate) async fn resume(mut resume: Resume, format: Format) -> Result<Exit, Failure> {
+    let answers = resume.answers.iter().map(|it| assignment(it, "--answer", ANSWER_USAGE));
+    let (answers, replacements) =
+        (answers.collect::<Result<_, _>>()?, resume.driving.breakpoints());
+    let breakpoints = (resume.no_breakpoints || !replacements.is_empty()).then_some(replacements);
+    let (mut patches, place) = (resume.editing.patches()?, resume.editing.inside.place());
+    let state_patch = patches.state.take_if(|_| place == Place::default());
+    let mut with = Continuation { answers, breakpoints, state_patch, ..Continuation::default() };
     let runs = stored::locate(&resume.run, &resume.driving.database).await?;
+    if resume.editing.current {
+        with.current = Some(runs.current_source(&resume.run).await?);
+    }
+    if patches.state.is_some() || !patches.inputs.is_empty() {
+        let (mut timeline, current) = (runs.timeline(&resume.run).await?, with.current.as_ref());
+        with.edits = runs.check_patches(&mut timeline, (None, &place), patches, current).await?;
+    }
+    resume.driving.pace = resume.stepping.pace();
     let session = Session { runs: &runs, driving: &resume.driving, format };
     let ending = session.watch(|driver| runs.resume(&resume.run, with, driver)).await?;
     session.see_through(ending).await
 }
 
-fn json_argument(argument: &str, flag: &str) -> Result<Json, Failure> {
+pub(crate) fn json_argument(argument: &str, flag: &str) -> Result<Json, Failure> {
     match argument.strip_prefix('@') {
         Some(file) => parse_json(&read_text(Path::new(file))?, file),
         None => parse_json(argument, flag).map_err(|failure| {
@@ -71,37 +85,49 @@ fn json_argument(argument: &str, flag: &str) -> Result<Json, Failure> {
     }
 }
 
-fn answer_argument(argument: &str) -> Result<(String, Json), Failure> {
-    let usage = || Failure::new("--answer takes TARGET=JSON, where TARGET is an interrupt's id");
-    let (target, answer) = argument.split_once('=').ok_or_else(usage)?;
-    Ok((target.to_owned(), json_argument(answer, &format!("--answer {target}"))?))
+/// The two sides of `NAME=JSON`.
+pub(crate) fn assignment(
+    argument: &str,
+    flag: &str,
+    usage: &str,
+) -> Result<(String, Json), Failure> {
+    let usage = || Failure::new(format!("{flag} takes {usage}"));
+    let (name, value) = argument.split_once('=').ok_or_else(usage)?;
+    Ok((name.to_owned(), json_argument(value, &format!("{flag} {name}"))?))
 }
 
-struct Session<'a> {
-    runs: &'a Runs,
-    driving: &'a Driving,
-    format: Format,
+pub(crate) struct Session<'a> {
+    pub runs: &'a Runs,
+    pub driving: &'a Driving,
+    pub format: Format,
 }
 
 impl Session<'_> {
     /// Shows one start or resume as it happens.
-    async fn watch<F>(&self, call: impl FnOnce(Driver) -> F) -> Result<Ending, Failure>
+    pub(crate) async fn watch<F>(&self, call: impl FnOnce(Driver) -> F) -> Result<Ending, Failure>
+    where
+        F: Future<Output = Result<Report, Failure>>,
+    {
+        let format = self.format;
+        self.watch_with(move |happenings| live::print(happenings, format), call).await
+    }
+
+    /// As [`watch`](Self::watch), with a printer that returns what the run ends up waiting for.
+    pub(crate) async fn watch_with<F>(
+        &self,
+        print: impl FnOnce(mpsc::UnboundedReceiver<Happening>) -> Vec<Interrupt> + Send + 'static,
+        call: impl FnOnce(Driver) -> F,
+    ) -> Result<Ending, Failure>
     where
         F: Future<Output = Result<Report, Failure>>,
     {
         let (watcher, happenings) = mpsc::unbounded_channel();
-        let (control, format) = (Control::new(), self.format);
         // On its own thread, so that a slow terminal or pipe never holds the run up.
-        let printer = tokio::task::spawn_blocking(move || live::print(happenings, format));
-        let pace = if self.driving.step { Pace::StepOver } else { Pace::Run };
-        let driver = Driver {
-            pace,
-            streaming: !self.driving.no_stream,
-            max_steps: self.driving.max_steps,
-            control: control.clone(),
-            watcher,
-            gate: None,
-        };
+        let printer = tokio::task::spawn_blocking(move || print(happenings));
+        let mut driver = Driver::new(watcher);
+        (driver.pace, driver.run_to) = (self.driving.pace, self.driving.run_to.clone());
+        (driver.streaming, driver.max_steps) = (!self.driving.no_stream, self.driving.max_steps);
+        let control = driver.control.clone();
         let report = tokio::select! {
             biased;
             never = pause_on_ctrl_c(&control) => match never {},
@@ -111,7 +137,10 @@ impl Session<'_> {
     }
 
     /// Asks the run's questions while there is someone to answer them, then says how it ended.
-    async fn see_through(&self, (mut report, mut waiting): Ending) -> Result<Exit, Failure> {
+    pub(crate) async fn see_through(
+        &self,
+        (mut report, mut waiting): Ending,
+    ) -> Result<Exit, Failure> {
         let can_ask =
             self.format == Format::Human && stdin().is_terminal() && stdout().is_terminal();
         while can_ask && let Report::Interrupted { run_id, .. } = &report {
@@ -133,14 +162,14 @@ impl Session<'_> {
         })
     }
 
-    async fn describe(&self, report: &Report, waiting: &[Interrupt]) {
+    pub(crate) async fn describe(&self, report: &Report, waiting: &[Interrupt]) {
         match report {
             Report::Completed { run_id, output } => {
                 Text::of(GOOD, "\nCompleted").and(FAINT, format_args!("  run {run_id}")).print();
                 Text::of(PLAIN, pretty(output)).print();
             }
             Report::Failed { run_id, error } => {
-                Text::of(BAD, format_args!("\nFailed: {error}")).report();
+                Text::of(BAD, format_args!("\nFailed: {}", RunError::from(error))).report();
                 let command = ResumeCommand::new(run_id, self.runs).await;
                 let more =
                     if error.kind() == ErrorKind::MaxSteps { " --max-steps <N>" } else { "" };

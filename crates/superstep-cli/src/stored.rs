@@ -1,14 +1,14 @@
-//! `runs`, `show` and `trace`.
+//! `show` and `trace`, and finding a run by its id.
 
 use std::path::Path;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde::Serialize;
 use serde_json::json;
 use superstep_core::Json;
 use superstep_studio::{
-    Failure, Home, Payload, RunHead, RunStatus, RunSummary, Runs, Span, Step, Timeline, Workspace,
+    Failure, Home, Origin, Payload, Prices, RunHead, RunStatus, RunSummary, Runs, Span, Step,
+    Timeline,
 };
 
 use crate::arguments::{Database, Stored};
@@ -17,12 +17,13 @@ use crate::live::{place, span_line};
 use crate::terminal::{
     ATTENTION, BAD, FAINT, GOOD, PLAIN, STRONG, Text, pretty, print_json, shorten,
 };
+use crate::views::{plain, section, usage_text, whole, word};
 use crate::{Exit, Format};
 
 /// The database that holds a run.
 pub(crate) async fn locate(run: &str, database: &Database) -> Result<Runs, Failure> {
     match &database.db {
-        Some(file) => named(file),
+        Some(file) => Runs::open(file),
         None => search(run).await,
     }
 }
@@ -32,43 +33,9 @@ pub(crate) async fn search(run: &str) -> Result<Runs, Failure> {
     Runs::containing(run, Path::new("."), Home::locate().as_ref()).await
 }
 
-fn named(file: &Path) -> Result<Runs, Failure> {
-    file.metadata().map(|_| Runs::at(file)).map_err(|error| Failure::at(file, error))
-}
-
-pub(crate) async fn list(
-    database: &Database,
-    limit: Option<u32>,
-    format: Format,
-) -> Result<Exit, Failure> {
-    let runs = match (&database.db, Workspace::around(Path::new("."))) {
-        (Some(file), _) => named(file)?,
-        (None, Some(workspace)) => Runs::of(&workspace),
-        (None, None) => {
-            Text::of(PLAIN, "No runs: this folder is not in a workspace.").report();
-            for folder in Home::locate().iter().flat_map(Home::recent).take(5) {
-                Text::of(FAINT, "Used lately: ").and(PLAIN, folder.display()).report();
-            }
-            return Ok(Exit::Done);
-        }
-    };
-    let list = runs.list(limit.unwrap_or(u32::MAX).into()).await?;
-    if list.is_empty() && format == Format::Human {
-        Text::of(PLAIN, "No runs yet. Start one with `superstep run FILE --input JSON`.").print();
-    }
-    let width = list.iter().map(|run| run.id.chars().count()).max().unwrap_or(0);
-    for run in &list {
-        match format {
-            Format::Json => print_json(&summary_json(run)),
-            Format::Human => summary_line(run, width).print(),
-        }
-    }
-    Ok(Exit::Done)
-}
-
 pub(crate) async fn show(stored: &Stored, format: Format) -> Result<Exit, Failure> {
-    let runs = locate(&stored.run, &stored.database).await?;
-    let (timeline, state) = (runs.timeline(&stored.run).await?, runs.state(&stored.run).await?);
+    let (runs, timeline) = priced(stored).await?;
+    let state = runs.state(&stored.run).await?;
     match format {
         Format::Json => print_json(&run_json(&timeline, &state)),
         Format::Human => describe(&timeline, &state, &ResumeCommand::new(&stored.run, &runs).await),
@@ -76,12 +43,34 @@ pub(crate) async fn show(stored: &Stored, format: Format) -> Result<Exit, Failur
     Ok(Exit::Done)
 }
 
-pub(crate) async fn trace(stored: &Stored, values: bool, format: Format) -> Result<Exit, Failure> {
-    let timeline = locate(&stored.run, &stored.database).await?.timeline(&stored.run).await?;
-    for (depth, span) in depth_first(timeline.spans()) {
+async fn priced(stored: &Stored) -> Result<(Runs, Timeline), Failure> {
+    let runs = locate(&stored.run, &stored.database).await?;
+    let mut timeline = runs.timeline(&stored.run).await?;
+    match Prices::around(&runs, Path::new(".")) {
+        Ok(prices) => timeline.price(prices),
+        Err(failure) => Text::of(ATTENTION, format_args!("No costs: {failure}")).report(),
+    }
+    Ok((runs, timeline))
+}
+
+pub(crate) async fn trace(
+    stored: &Stored,
+    values: bool,
+    search: Option<&str>,
+    format: Format,
+) -> Result<Exit, Failure> {
+    let (_, timeline) = priced(stored).await?;
+    let spans = timeline.spans();
+    let mut is_shown = vec![search.is_none(); spans.len()];
+    for found in search.map(|text| timeline.search(text)).transpose()?.unwrap_or_default() {
+        for id in std::iter::successors(Some(found), |id| spans[*id as usize].parent) {
+            is_shown[id as usize] = true;
+        }
+    }
+    for (depth, span) in depth_first(spans).into_iter().filter(|(_, it)| is_shown[it.id as usize]) {
         let ends = [("input", span.input.as_ref()), ("output", span.output.as_ref())];
         if format == Format::Json {
-            print_json(&with_values(span, ends, &timeline));
+            print_json(&plain(span, Some(&timeline)));
             continue;
         }
         let indent = "  ".repeat(depth);
@@ -113,25 +102,8 @@ fn depth_first(spans: &[Span]) -> Vec<(usize, &Span)> {
     ordered
 }
 
-fn whole(payload: Option<&Payload>, timeline: &Timeline) -> Json {
-    payload.and_then(|payload| timeline.value(payload.key)?.parse().ok()).unwrap_or_default()
-}
-
-/// A view as JSON, with whole values where the window would get references.
-fn with_values(
-    view: &impl Serialize,
-    fields: [(&str, Option<&Payload>); 2],
-    timeline: &Timeline,
-) -> Json {
-    let mut json = json!(view);
-    for (name, payload) in fields {
-        json[name] = whole(payload, timeline);
-    }
-    json
-}
-
 /// Uses the words of `run`'s last line, so that a script needs to know only one set.
-fn summary_json(run: &RunSummary) -> Json {
+pub(crate) fn summary_json(run: &RunSummary) -> Json {
     let is_interrupted = matches!(run.status, RunStatus::Waiting | RunStatus::Paused);
     json!({
         "status": if is_interrupted { json!("interrupted") } else { json!(run.status) },
@@ -141,28 +113,27 @@ fn summary_json(run: &RunSummary) -> Json {
         "file": run.file,
         "started_at": run.started_at,
         "updated_at": run.updated_at,
+        "parent": run.parent,
     })
 }
 
 fn run_json(timeline: &Timeline, state: &Json) -> Json {
     let head = timeline.head();
     let interrupts = timeline.waiting().iter().map(superstep_graph::Waiting::from);
-    let effects = timeline.effects().iter().map(|effect| {
-        let ends = [("request", Some(&effect.request)), ("result", effect.result.as_ref())];
-        with_values(effect, ends, timeline)
-    });
-    let ends = [("input", head.input.as_ref()), ("output", head.output.as_ref())];
-    let mut json = with_values(&summary_json(&head.summary), ends, timeline);
+    let mut json = summary_json(&head.summary);
+    json["input"] = whole(head.input.as_ref(), timeline);
+    json["output"] = whole(head.output.as_ref(), timeline);
     json["error"] = json!(head.error);
     json["interrupts"] = json!(interrupts.collect::<Vec<_>>());
     json["breakpoints"] = json!(head.breakpoints);
     json["state"] = state.clone();
     json["steps"] = json!(timeline.steps());
-    json["effects"] = effects.collect();
+    json["effects"] = plain(&timeline.effects(), Some(timeline));
+    json["usage"] = json!(head.usage);
     json
 }
 
-fn summary_line(run: &RunSummary, id_width: usize) -> Text {
+pub(crate) fn summary_line(run: &RunSummary, indent: usize, id_width: usize) -> Text {
     let style = match run.status {
         RunStatus::Completed => GOOD,
         RunStatus::Failed | RunStatus::Crashed => BAD,
@@ -170,16 +141,22 @@ fn summary_line(run: &RunSummary, id_width: usize) -> Text {
     };
     let started = Timestamp::from_millisecond(run.started_at as i64).unwrap_or_default();
     let started = started.to_zoned_datetime(TimeZone::system()).strftime("%F %T");
-    Text::of(STRONG, format_args!("{:id_width$}  ", run.id))
-        .and(style, format_args!("{:9}  ", pretty(&json!(run.status))))
+    let origin = run.parent.as_ref().map(|Origin { run, graph, step }| match &**graph {
+        "" => format!("  fork of {run} after step {step}"),
+        graph => format!("  fork of {run} after step {step} of {graph}"),
+    });
+    Text::of(STRONG, format_args!("{:id_width$}  ", " ".repeat(indent) + &run.id))
+        .and(style, format_args!("{:9}  ", word(run.status)))
         .and(FAINT, format_args!("{started}  "))
         .and(PLAIN, &run.graph)
+        .and(FAINT, origin.unwrap_or_default())
 }
 
 fn describe(timeline: &Timeline, state: &Json, resume: &ResumeCommand) {
-    let RunHead { summary, input, output, error, interrupts, breakpoints, resumable, .. } =
-        timeline.head();
-    summary_line(&summary, 0).print();
+    let RunHead {
+        summary, input, output, error, interrupts, breakpoints, resumable, usage, ..
+    } = timeline.head();
+    summary_line(&summary, 0, 0).print();
     let value = |payload: Option<Payload>| payload.map(|it| pretty(&whole(Some(&it), timeline)));
     section("Input", value(input));
     section("Steps", timeline.steps().iter().filter(|step| step.graph.is_empty()).map(step_line));
@@ -187,19 +164,14 @@ fn describe(timeline: &Timeline, state: &Json, resume: &ResumeCommand) {
     section(
         "Effects",
         timeline.effects().iter().map(|effect| {
-            let status = pretty(&json!(effect.status));
+            let status = if effect.reused { "reused".to_owned() } else { word(effect.status) };
             format!("{}  {status}  {}", effect.node, shorten(&effect.request.preview))
         }),
     );
-    section("Breakpoints", breakpoints);
+    section("Breakpoints", breakpoints.iter().map(ToString::to_string));
+    section("Models", (usage.input_tokens > 0).then(|| usage_text(&usage)));
     section("Output", value(output));
-    section(
-        "Error",
-        error.map(|error| match error.node {
-            Some(node) => format!("node `{node}`: {}", error.message),
-            None => error.message,
-        }),
-    );
+    section("Error", error.as_ref().map(ToString::to_string));
     if resumable && interrupts.is_empty() {
         section("To resume", [resume.to_string()]);
     }
@@ -216,15 +188,5 @@ fn step_line(step: &Step) -> String {
     match step.changed.join(", ") {
         changed if changed.is_empty() => format!("{}  {moves}", step.number),
         changed => format!("{}  {moves}  (wrote {changed})", step.number),
-    }
-}
-
-/// Prints a heading and its items, or nothing if there are none.
-fn section(title: &str, items: impl IntoIterator<Item = String>) {
-    for (index, item) in items.into_iter().enumerate() {
-        if index == 0 {
-            Text::of(STRONG, format_args!("\n{title}")).print();
-        }
-        Text::of(PLAIN, format_args!("  {}", item.replace('\n', "\n  "))).print();
     }
 }

@@ -10,6 +10,7 @@ mod home;
 mod logging;
 mod runs;
 mod source;
+mod threads;
 mod trust;
 mod window;
 mod workspace;
@@ -19,24 +20,35 @@ pub use failure::Failure;
 pub use home::Home;
 pub use logging::log_to_stderr;
 pub use runs::{
-    Continuation, Driver, EffectStatus, EffectView, Happening, InterruptKind, InterruptView, News,
-    Pace, Payload, Progress, Route, RunError, RunHead, RunStatus, RunSummary, RunUpdate, Runs,
-    Span, SpanKind, SpanStatus, Start, Step, StreamedText, Timeline, Tokens,
+    BranchCase, BranchView, Breakpoint, CaseOutcome, CheckedEdit, Comparison, Continuation,
+    Difference, Divergence, Driver, DryRun, EdgeValue, EffectFate, EffectStatus, EffectView,
+    Evaluated, ForeseenEffect, ForkPoint, ForkPreview, Forking, Happening, Held, HeldStatus,
+    InboxItem, InterruptKind, InterruptView, Moment, News, Origin, Pace, Patches, PauseView,
+    Payload, Place, PlacedEdit, Price, Prices, Progress, PruneRule, Pruned, Reading, Retry, Route,
+    RunEdit, RunError, RunFilter, RunHead, RunList, RunStatus, RunSummary, RunUpdate, Runs, Span,
+    SpanKind, SpanStatus, Start, Step, StepNodes, StepPair, StreamedText, Timeline, Tokens, Totals,
+    Usage, Version, VersionCheck, Write, WriteKind, Writer, check_condition,
 };
 pub use source::{GraphSource, Reformatted};
 pub use superstep_export::{Change, ChangeKind, Choices, Generated, Plan, Untranslated};
-pub use superstep_file::{Edit, JsonText, Kind, Outline, Problem, kinds};
 pub use superstep_file::{
     Completions, Diagnostic, Leftover, MappingFields, PortSide, Rename, Selected, WireFits,
     json_schema,
 };
+pub use superstep_file::{Edit, JsonText, Kind, Outline, Problem, kinds};
+pub use threads::{
+    Act, CallStatus, ChatCall, ChatItem, ChatReply, Thread, ThreadSummary, Transcript, Turn,
+    TurnView, Unfinished,
+};
 pub use trust::{Access, Consent, Gate};
 pub use window::{
-    Answer, ConnectionDraft, ConnectionSort, ConnectionView, GraphEntry, GraphView, Keep, Notice,
-    Section, ServedTool, Studio, WorkspaceView, check_keychain, connection_sorts, store_key,
+    Answer, ConnectionDraft, ConnectionSort, ConnectionView, ForkOptions, GraphEntry, GraphView,
+    Keep, Notice, Section, ServedTool, Studio, WorkspaceView, check_keychain, connection_sorts,
+    store_key,
 };
+pub use window::{BuildEvent, BuildStage, ExportReport};
+pub use window::{ChatView, Sent};
 pub use window::{
     CodePreview, EditOutcome, ExampleGraph, ExcerptLine, NodeTrial, PinView, example_graphs,
 };
-pub use window::{BuildEvent, BuildStage, ExportReport};
 pub use workspace::Workspace;

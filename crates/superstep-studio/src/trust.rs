@@ -79,9 +79,13 @@ impl Gate {
         connections: &Connections,
         graphs: Option<&Bundle>,
     ) -> Result<(), Failure> {
-        let agreed = self.agreed();
         let of_graphs = graphs.into_iter().flat_map(Bundle::uses).filter_map(access_of);
-        let needed: BTreeSet<Access> = self.reach_of(connections).chain(of_graphs).collect();
+        self.require(self.reach_of(connections).chain(of_graphs).collect())
+    }
+
+    /// Turns down whatever of `needed` the user has not agreed to.
+    pub(crate) fn require(&self, needed: BTreeSet<Access>) -> Result<(), Failure> {
+        let agreed = self.agreed();
         let (known, new): (Vec<_>, Vec<_>) = needed.into_iter().partition(|it| agreed.contains(it));
         if new.is_empty() {
             return Ok(());

@@ -1,6 +1,8 @@
 //! What the window can do. Each method of [`Studio`] is one of its commands.
 
 mod assist;
+mod browsing;
+mod chat;
 mod connections;
 mod debugger;
 mod draft;
@@ -8,6 +10,7 @@ mod editor;
 mod exporting;
 mod follower;
 mod graphs;
+mod inspecting;
 mod runs;
 mod session;
 mod trial;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub use self::chat::{ChatView, Sent};
 pub use self::connections::{
     ConnectionDraft, ConnectionSort, ConnectionView, Section, ServedTool, check_keychain,
     connection_sorts, store_key,
@@ -27,7 +31,7 @@ pub use self::editor::{
     EditOutcome, ExampleGraph, ExcerptLine, GraphEntry, GraphView, PinView, example_graphs,
 };
 pub use self::exporting::{BuildEvent, BuildStage, ExportReport};
-pub use self::runs::Answer;
+pub use self::runs::{Answer, ForkOptions};
 pub use self::session::{Notice, WorkspaceView};
 use self::session::{Notifier, Session};
 pub use self::trial::{CodePreview, NodeTrial};
@@ -87,15 +91,5 @@ impl Studio {
 
     fn session(&self) -> Reply<Arc<Session>> {
         self.session.lock().clone().ok_or_else(|| Failure::new("no workspace is open"))
-    }
-}
-
-impl Studio {
-    /// Writes a Rust crate, and returns its full path. A relative `folder` is in the workspace.
-    pub fn export_graph(&self, file: &str, folder: &Path) -> Reply<String> {
-        let source = self.source(file)?;
-        let folder = source.workspace().folder().join(folder);
-        source.export(&folder)?;
-        Ok(folder.display().to_string())
     }
 }

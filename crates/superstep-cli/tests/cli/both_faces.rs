@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use superstep_studio::{
-    Access, Answer, Home, JsonText, Pace, RunHead, RunStatus, RunUpdate, Studio,
+    Access, Answer, Home, JsonText, Pace, RunHead, RunStatus, RunUpdate, Studio, Version,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
@@ -54,7 +54,7 @@ async fn the_window_answers_a_run_of_the_command_line() {
     let studio = window(&sandbox);
     let id = waiting.interrupt()["id"].as_str().unwrap().to_owned();
     let answers = [Answer { id, value: JsonText("50".into()) }];
-    studio.resume_run("r", &answers, None, Pace::Run).await.unwrap();
+    studio.resume_run("r", &answers, None, Pace::Run, Version::Pinned).await.unwrap();
     reaches(&mut watch(&studio, "r").await, RunStatus::Completed).await;
     assert_eq!(sandbox.json(&["show", "r"]).output().as_f64(), Some(40.0));
 }
@@ -86,11 +86,11 @@ async fn the_window_asks_before_it_resumes_a_run_on_another_folder_s_connections
         .interrupt();
 
     let studio = window(&here);
-    let refusal = studio.resume_run("r", &[], None, Pace::Run).await.unwrap_err();
+    let refusal = studio.resume_run("r", &[], None, Pace::Run, Version::Pinned).await.unwrap_err();
     let shown = *refusal.consent.unwrap();
     assert!(
         matches!(&shown.new[..], [Access::Folder { path }] if path.ends_with("my café") && *path != shown.folder)
     );
     studio.agree(shown).unwrap();
-    studio.resume_run("r", &[], None, Pace::Run).await.unwrap();
+    studio.resume_run("r", &[], None, Pace::Run, Version::Pinned).await.unwrap();
 }

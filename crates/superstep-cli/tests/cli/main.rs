@@ -1,9 +1,12 @@
 //! End-to-end tests of the `superstep` binary.
 
 mod both_faces;
+mod chat;
 mod debugging;
 mod effects;
+mod exporting;
 mod files;
+mod forking;
 mod kinds;
 mod output;
 mod refund;

@@ -1,49 +1,15 @@
 //! Starts and resumes runs. The window and the command line both come through here.
 
-use serde::Deserialize;
 use serde_json::json;
-use specta::Type;
 use superstep_core::Json;
-use superstep_file::Bundle;
 use superstep_graph::journal::Event;
-use superstep_graph::{Call, Control, Report, Resume, Step, Store};
-use tokio::sync::mpsc::UnboundedSender;
+use superstep_graph::{Call, Replay, Report, Resume, Runnable, Store};
 
+use super::edits::{CheckedEdit, applying};
 use super::listing::latest;
-use super::paths::for_engine;
 use super::pinned::{Note, Pinned};
-use super::{Happening, Runs};
-use crate::{Failure, Gate, GraphSource};
-
-/// How far a run goes before it pauses. A new run that is stepping pauses before its first step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Type)]
-#[serde(rename_all = "snake_case")]
-pub enum Pace {
-    /// To a breakpoint, an interrupt or the end.
-    Run,
-    /// One superstep of the paused graph.
-    StepOver,
-    /// To the next superstep at any depth.
-    StepIn,
-    /// To the next superstep of the graph around the paused one.
-    StepOut,
-}
-
-/// How one start or resume is steered and watched.
-pub struct Driver {
-    /// How far it goes.
-    pub pace: Pace,
-    /// Whether models stream their replies.
-    pub streaming: bool,
-    /// Replaces the root graph's `max_steps`.
-    pub max_steps: Option<u32>,
-    /// Pauses or cancels it.
-    pub control: Control,
-    /// Gets all that it does. The channel closes when it ends.
-    pub watcher: UnboundedSender<Happening>,
-    /// Checks what it may reach. With `None`, asking for the run is agreement enough.
-    pub gate: Option<Gate>,
-}
+use super::{Breakpoint, Driver, Runs};
+use crate::{Failure, Gate, GraphSource, Turn};
 
 /// What a new run begins with.
 pub struct Start {
@@ -51,8 +17,17 @@ pub struct Start {
     pub id: String,
     /// Its input.
     pub input: Json,
-    /// The paths of the nodes to pause before.
-    pub breakpoints: Vec<String>,
+    /// Where it pauses.
+    pub breakpoints: Vec<Breakpoint>,
+    /// Its place in a thread, from [`Runs::next_turn`].
+    pub turn: Option<Turn>,
+}
+
+impl Start {
+    /// A start with no breakpoints.
+    pub fn new(id: String, input: Json) -> Self {
+        Self { id, input, breakpoints: Vec::new(), turn: None }
+    }
 }
 
 /// What a run continues with.
@@ -62,8 +37,64 @@ pub struct Continuation {
     pub answers: Vec<(String, Json)>,
     /// A JSON merge patch for the root state.
     pub state_patch: Option<Json>,
+    /// Other edits.
+    pub edits: Vec<CheckedEdit>,
     /// New breakpoints; with `None` the run keeps its own.
-    pub breakpoints: Option<Vec<String>>,
+    pub breakpoints: Option<Vec<Breakpoint>>,
+    /// The graphs to go on with, instead of those that the run pinned.
+    pub current: Option<GraphSource>,
+}
+
+/// Graphs that are built and allowed to run.
+pub(super) struct Loaded {
+    pub source: GraphSource,
+    pub runnable: Runnable<Json, Json>,
+}
+
+impl Loaded {
+    /// Loading opens and sends nothing, so an invalid graph is refused before anyone is asked about it.
+    pub(super) fn new(source: GraphSource, gate: Option<&Gate>) -> Result<Self, Failure> {
+        let connections = source.connections()?;
+        let runnable = source.bundle.load(&connections)?;
+        match gate {
+            Some(gate) => gate.admit(&connections, Some(&source.bundle))?,
+            None if source.bundle.has_stand_ins() => {
+                return Err(
+                    source.failure("this run used pinned values; continue it in the window")
+                );
+            }
+            None => source.bundle.refuse_stand_ins().map_err(|why| source.failure(why))?,
+        }
+        Ok(Self { source, runnable })
+    }
+
+    /// Graphs that no node of will run.
+    pub(super) fn idle(source: GraphSource) -> Result<Self, Failure> {
+        Ok(Self { runnable: source.bundle.load(&source.connections()?)?, source })
+    }
+
+    pub(super) fn call(&self) -> Call<Json, Json> {
+        let (call, graphs) = (self.runnable.call().source(&self.source.file), &self.source.bundle);
+        // Made-up values must not move real money unasked.
+        let is_made_up = graphs.has_stand_ins() || !graphs.stand_ins().is_empty();
+        if is_made_up { call.confirm_effects() } else { call }
+    }
+
+    /// The patch is made and checked while the run is claimed, so nothing can come between the two.
+    pub(super) fn editing(&self, root_patch: Option<Json>, edits: Vec<CheckedEdit>) -> Resume {
+        let (resume, graphs) = (applying(Resume::new(), edits), self.source.bundle.clone());
+        let Some(patch) = root_patch else { return resume };
+        // The empty patch makes the engine refuse a run that has no state.
+        resume.patch_state(json!({})).modify_state(move |graph, state| {
+            if graph.is_empty() {
+                json_patch::merge(state, &patch);
+                let misfit =
+                    |why| superstep_core::Error::refused(format!("the state does not fit: {why}"));
+                *state = graphs.check_state(state.take()).map_err(misfit)?;
+            }
+            Ok(())
+        })
+    }
 }
 
 impl Runs {
@@ -74,114 +105,100 @@ impl Runs {
         start: Start,
         driver: Driver,
     ) -> Result<Report, Failure> {
-        let call = load(source, driver.gate.as_ref())?;
+        let loaded = Loaded::new(source.clone(), driver.gate.as_ref())?;
         let input = source.bundle.check_input(start.input);
         let input =
             input.map_err(|why| source.failure(format!("the input does not fit: {why}")))?;
-        let definition =
-            serde_json::to_value(Pinned::new(source, &self.file)).map_err(Failure::new)?;
-        let call = call.record(self.created()?, &start.id).definition(definition);
-        let outcome = driver.steer(call, &source.bundle, start.breakpoints).invoke(input).await;
+        let mut pinned = Pinned::new(source, &self.file);
+        pinned.turn = start.turn.as_ref().map(|turn| turn.id(&start.id));
+        let call = driver.steer(&loaded, start.breakpoints)?.definition(json!(pinned));
+        let call = start.turn.iter().fold(call, |call, turn| turn.begin(call));
+        let outcome = call.record(self.created()?, &start.id).invoke(input).await;
         Report::new(start.id, outcome).map_err(|refusal| source.failure(refusal))
     }
 
-    /// Continues a run on the graphs that it pinned, with its workspace's connections as they are now.
+    /// Continues a run, with its workspace's connections as they are now.
     pub async fn resume(
         &self,
         id: &str,
         with: Continuation,
         driver: Driver,
     ) -> Result<Report, Failure> {
-        let (source, call) = self.reload(id, driver.gate.as_ref()).await?;
-        let breakpoints = match with.breakpoints {
-            Some(replacements) => replacements,
-            None => self.breakpoints(id).await?,
-        };
-        let resume = with.state_patch.map_or_else(Resume::new, |patch| {
-            editing_state(&source, move |state| json_patch::merge(state, &patch))
-        });
-        let resume =
-            with.answers.into_iter().fold(resume, |all, (id, answer)| all.answer(id, answer));
-        let outcome = driver.steer(call, &source.bundle, breakpoints).resume(resume).await;
-        Report::new(id, outcome).map_err(|refusal| source.failure(refusal))
-    }
-
-    /// Replaces the root state of a run without continuing it.
-    pub async fn edit_state(&self, id: &str, edited: Json) -> Result<(), Failure> {
-        // An edit runs no node.
-        let (source, call) = self.reload(id, None).await?;
-        let edit = editing_state(&source, move |state| state.clone_from(&edited));
-        call.amend(edit).await.map_err(|refusal| source.failure(refusal))
-    }
-
-    async fn reload(
-        &self,
-        id: &str,
-        gate: Option<&Gate>,
-    ) -> Result<(GraphSource, Call<Json, Json>), Failure> {
-        let store = self.holding(id)?;
-        let Some(pinned) = Pinned::of(&store.record(id).await?) else {
-            let advice = "was started by a program written in Rust; resume it with that program";
-            return Err(Failure::new(format!("run `{id}` {advice}")));
-        };
-        let source = pinned.into_source(&self.file);
-        let call = load(&source, gate)?.record(store, id);
-        Ok((source, call))
-    }
-
-    async fn breakpoints(&self, id: &str) -> Result<Vec<String>, Failure> {
-        let store = self.holding(id)?;
+        let (store, mut pinned) = (self.holding(id)?, self.pinned(id).await?);
+        let summary = store.summary(id).await?;
+        let is_changed = pinned.continue_on(with.current.as_ref(), summary.last_seq);
+        let loaded = Loaded::new(pinned.source(&self.file), driver.gate.as_ref())?;
         let note_of = |event: &Event| match event {
             Event::Opened { note } => Some(Note::read(note.as_ref())),
+            Event::Forked { .. } => Some(Note::default()),
             _ => None,
         };
-        let note = latest(&*store, &store.summary(id).await?, note_of).await?;
-        Ok(note.unwrap_or_default().breakpoints)
+        let breakpoints = match with.breakpoints {
+            Some(replacements) => replacements,
+            None => latest(&*store, &summary, note_of).await?.unwrap_or_default().breakpoints,
+        };
+        self.remind(&driver, id, summary.last_seq, &breakpoints).await?;
+        let mut call = self.continuing(driver.steer(&loaded, breakpoints)?, id, &pinned).await?;
+        let resume = loaded.editing(with.state_patch, with.edits);
+        let mut resume =
+            with.answers.into_iter().fold(resume, |all, (id, answer)| all.answer(id, answer));
+        if is_changed {
+            (call, resume) = (call.definition(json!(pinned)), resume.on_changed_graph());
+        }
+        Report::new(id, call.resume(resume).await).map_err(|refusal| loaded.source.failure(refusal))
     }
-}
 
-/// Loading opens and sends nothing, so an invalid graph is refused before anyone is asked about it.
-fn load(source: &GraphSource, gate: Option<&Gate>) -> Result<Call<Json, Json>, Failure> {
-    let connections = source.connections()?;
-    let runnable = source.bundle.load(&connections)?;
-    gate.map_or(Ok(()), |gate| gate.admit(&connections, Some(&source.bundle)))?;
-    Ok(runnable.call())
-}
+    /// Records edits in a run without continuing it.
+    pub async fn edit(&self, id: &str, edits: Vec<CheckedEdit>) -> Result<(), Failure> {
+        let loaded = Loaded::idle(self.source_of(id).await?)?;
+        let amended =
+            loaded.call().record(self.holding(id)?, id).amend(loaded.editing(None, edits));
+        amended.await.map_err(|refusal| loaded.source.failure(refusal))
+    }
 
-/// The edit is made and checked while the run is claimed, so nothing can come between the two.
-fn editing_state(source: &GraphSource, edit: impl Fn(&mut Json) + Send + 'static) -> Resume {
-    let graphs = source.bundle.clone();
-    // The empty patch makes the engine refuse a run that has no state.
-    Resume::new().patch_state(json!({})).modify_state(move |graph, state| {
-        if graph.is_empty() {
-            edit(state);
-            let misfit =
-                |why| superstep_core::Error::refused(format!("the state does not fit: {why}"));
-            *state = graphs.check_state(state.take()).map_err(misfit)?;
+    /// The graphs that a run pinned.
+    pub(crate) async fn source_of(&self, id: &str) -> Result<GraphSource, Failure> {
+        Ok(self.pinned(id).await?.source(&self.file))
+    }
+
+    pub(super) async fn pinned(&self, id: &str) -> Result<Pinned, Failure> {
+        let advice = "was started by a program written in Rust; resume it with that program";
+        let pinned = self.definition(id).await?.pinned.clone();
+        pinned.ok_or_else(|| Failure::new(format!("run `{id}` {advice}")))
+    }
+
+    /// Makes a call the next part of a stored run.
+    pub(super) async fn continuing(
+        &self,
+        call: Call<Json, Json>,
+        id: &str,
+        pinned: &Pinned,
+    ) -> Result<Call<Json, Json>, Failure> {
+        let store = self.holding(id)?;
+        let call = match pinned.reuses {
+            true => call.replay(Replay::for_fork(&*store, id).await?),
+            false => call,
+        };
+        let call = match &pinned.turn {
+            Some(turn) => turn.remind(&*store, call).await?,
+            None => call,
+        };
+        Ok(call.record(store, id))
+    }
+
+    /// Tells a driver the outputs up to entry `seq`, if a condition will read them.
+    pub(super) async fn remind(
+        &self,
+        driver: &Driver,
+        id: &str,
+        seq: u64,
+        breakpoints: &[Breakpoint],
+    ) -> Result<(), Failure> {
+        let mut conditions = breakpoints.iter().filter_map(|it| it.condition().ok()?);
+        if conditions.any(|condition| condition.reads().uses("nodes")) {
+            let entries = self.holding(id)?.entries(id, 0, seq).await?;
+            entries.iter().for_each(|entry| driver.breaker.follow(&entry.event));
         }
         Ok(())
-    })
-}
-
-impl Driver {
-    fn steer(
-        self,
-        call: Call<Json, Json>,
-        graphs: &Bundle,
-        breakpoints: Vec<String>,
-    ) -> Call<Json, Json> {
-        let Self { pace, streaming, max_steps, control, watcher, .. } = self;
-        let call =
-            breakpoints.iter().map(|path| for_engine(path, graphs)).fold(call, Call::break_before);
-        let call = call.note(json!(Note { breakpoints })).streaming(streaming).control(control);
-        let call = max_steps.into_iter().fold(call, Call::max_steps);
-        // A watcher that has left does not stop the run.
-        let call = call.watch(move |live| drop(watcher.send(live.into())));
-        match pace {
-            Pace::Run => call,
-            Pace::StepOver => call.step(Step::Over),
-            Pace::StepIn => call.step(Step::In),
-            Pace::StepOut => call.step(Step::Out),
-        }
     }
 }

@@ -1,14 +1,17 @@
 //! Puts the engine's reasons for stopping into words.
 
-use superstep_core::{Error, ErrorKind, Interrupt, Json, Pause, Reason};
-use superstep_graph::journal::Event;
+use std::fmt;
 
-use super::paths::{drawn, items};
-use super::view::{InterruptKind, InterruptView, RunError, RunStatus};
+use superstep_core::{Address, Error, ErrorKind, Interrupt, Json, Pause, Reason};
+use superstep_graph::journal::{Event, Standing};
+
+use super::paths::{Paths, items};
+use super::view::{InterruptKind, InterruptView, PauseView, RunError, RunStatus};
+use super::{Breakpoint, word};
 
 impl RunStatus {
     /// The status that an event leaves a run in, if it changes it.
-    pub(super) fn after(event: &Event) -> Option<Self> {
+    pub(crate) fn after(event: &Event) -> Option<Self> {
         Some(match event {
             Event::Opened { .. } => Self::Running,
             Event::Suspended { interrupts } if interrupts.iter().all(|it| it.reason.is_pause()) => {
@@ -23,31 +26,57 @@ impl RunStatus {
     }
 }
 
+impl From<Standing> for RunStatus {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Running => Self::Running,
+            Standing::Crashed => Self::Crashed,
+            Standing::Waiting => Self::Waiting,
+            Standing::Paused => Self::Paused,
+            Standing::Failed => Self::Failed,
+            Standing::Completed => Self::Completed,
+        }
+    }
+}
+
 impl From<&Error> for RunError {
     fn from(error: &Error) -> Self {
-        let kind = serde_json::to_value(error.kind()).unwrap_or_default();
-        Self {
-            kind: kind.as_str().unwrap_or_default().to_owned(),
-            node: error.node().map(str::to_owned),
-            message: error.message().to_owned(),
-        }
+        Paths::default().error(error)
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.node.iter().try_for_each(|node| write!(f, "node `{node}`: "))?;
+        f.write_str(&self.message)
     }
 }
 
 impl From<&Interrupt> for InterruptView {
     fn from(interrupt: &Interrupt) -> Self {
+        Paths::default().interrupt(interrupt)
+    }
+}
+
+impl Paths {
+    pub(super) fn error(&self, error: &Error) -> RunError {
+        let node = error.node().map(|node| match error.address() {
+            Some(address) => self.renamed(node, address),
+            None => node.to_owned(),
+        });
+        RunError { kind: word(error.kind()), node, message: error.message().to_owned() }
+    }
+
+    pub(super) fn interrupt(&self, interrupt: &Interrupt) -> InterruptView {
         let kind = match interrupt.reason {
             Reason::Question | Reason::Custom => InterruptKind::Question,
             Reason::Approval => InterruptKind::Approval,
-            Reason::UnknownOutcome | Reason::Conflict => InterruptKind::Effect,
+            Reason::UnknownOutcome | Reason::Conflict | Reason::Confirm => InterruptKind::Effect,
             Reason::Breakpoint | Reason::Step | Reason::Requested => InterruptKind::Pause,
         };
-        // A pause is addressed to a graph, and names a node inside it.
-        let inner = interrupt.node.strip_prefix(&interrupt.address.node_path());
-        Self {
+        InterruptView {
             id: interrupt.id.clone(),
-            node: inner
-                .map_or_else(|| interrupt.node.clone(), |inner| drawn(&interrupt.address) + inner),
+            node: self.renamed(&interrupt.node, &interrupt.address),
             items: items(&interrupt.address),
             kind,
             question: question(interrupt),
@@ -56,12 +85,39 @@ impl From<&Interrupt> for InterruptView {
             info: (&interrupt.info).into(),
         }
     }
-}
 
-/// The paths of the nodes that run next, if this is a pause.
-pub(super) fn next_nodes(interrupt: &Interrupt) -> Vec<String> {
-    let next = interrupt.pause().unwrap_or_default().next;
-    next.iter().map(|node| drawn(&interrupt.address.node(node, 1))).collect()
+    /// The paths of the nodes that run next, if this is a pause.
+    pub(super) fn next_nodes(&self, interrupt: &Interrupt) -> Vec<String> {
+        let (place, pause) =
+            (self.place(&interrupt.address), interrupt.pause().unwrap_or_default());
+        pause.next.iter().map(|node| place.path_of(node)).collect()
+    }
+
+    /// Why and where a run paused, with the conditions that held, if this is a pause.
+    pub(super) fn pause(&self, interrupt: &Interrupt, set: &[Breakpoint]) -> Option<PauseView> {
+        let (place, pause) = (self.place(&interrupt.address), interrupt.pause()?);
+        let is_among = |nodes: &[String], path| nodes.iter().any(|it| place.path_of(it) == path);
+        let conditions = set.iter().filter_map(|breakpoint| match breakpoint {
+            Breakpoint::Before { node, condition } if is_among(&pause.before, &**node) => {
+                condition.as_ref()
+            }
+            Breakpoint::After { node, condition } if is_among(&pause.after, &**node) => {
+                condition.as_ref()
+            }
+            _ => None,
+        });
+        let conditions = conditions.filter(|_| interrupt.reason == Reason::Breakpoint);
+        let reason = conditions.fold(describe_pause(&pause), |reason, condition| {
+            format!("{reason} Its condition is `{condition}`.")
+        });
+        Some(PauseView { reason, place })
+    }
+
+    /// The engine's path of a node at or inside an address, as people know it.
+    fn renamed(&self, node: &str, address: &Address) -> String {
+        let inner = node.strip_prefix(&address.node_path());
+        inner.map_or_else(|| node.to_owned(), |inner| self.drawn(address) + inner)
+    }
 }
 
 fn question(interrupt: &Interrupt) -> String {
@@ -86,5 +142,6 @@ fn describe_pause(pause: &Pause) -> String {
         Pause { after, .. } if !after.is_empty() => ("after", after),
         _ => return "Paused.".to_owned(),
     };
-    format!("Paused {place} {}.", nodes.join(", "))
+    let paused = format!("Paused {place} {}.", nodes.join(", "));
+    pause.why.iter().fold(paused, |all, why| format!("{all} {}.", why.trim_end_matches('.')))
 }

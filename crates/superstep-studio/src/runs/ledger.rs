@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use superstep_core::Payload;
 use superstep_graph::journal::{Effect, EffectOutcome, EffectRecord};
 
-use super::paths::drawn;
 use super::tracked::Tracked;
 use super::values::Values;
 use super::view::{EffectStatus, EffectView};
@@ -17,7 +17,13 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn record(&mut self, record: &EffectRecord, at: f64, values: &mut Values) {
+    pub(super) fn record(
+        &mut self,
+        record: &EffectRecord,
+        node: String,
+        at: f64,
+        values: &mut Values,
+    ) {
         let (status, result, error) = match &record.outcome {
             EffectOutcome::Intended => (EffectStatus::Sent, None, None),
             EffectOutcome::Unknown { error } => (EffectStatus::Unknown, None, Some(error.clone())),
@@ -30,12 +36,13 @@ impl Ledger {
         let id = *self.by_key.entry(record.key.clone()).or_insert(next);
         let view = EffectView {
             id,
-            node: drawn(&record.address),
+            node,
             effect: if record.effect == Effect::Once { "once" } else { "idempotent" }.to_owned(),
             key: record.key.clone(),
             status,
             attempts: record.attempts,
             supplied: matches!(record.outcome, EffectOutcome::Done { supplied: true, .. }),
+            reused: false,
             at,
             request: values.keep(&record.request),
             result,
@@ -48,6 +55,35 @@ impl Ledger {
         }
         self.in_flight.retain(|other| *other != id);
         self.in_flight.extend((status == EffectStatus::Sent).then_some(id));
+    }
+
+    /// Lists an effect that gave a result without firing, unless this run fired it earlier.
+    pub(super) fn reuse(
+        &mut self,
+        key: &str,
+        node: String,
+        [request, result]: [&Payload; 2],
+        supplied: bool,
+        at: f64,
+        values: &mut Values,
+    ) {
+        let id = self.effects.next_id();
+        if *self.by_key.entry(key.to_owned()).or_insert(id) == id {
+            self.effects.push(EffectView {
+                id,
+                node,
+                effect: String::new(),
+                key: key.to_owned(),
+                status: EffectStatus::Done,
+                attempts: 0,
+                supplied,
+                reused: !supplied,
+                at,
+                request: values.keep(request),
+                result: Some(values.keep(result)),
+                error: None,
+            });
+        }
     }
 
     /// Once nothing is running, an effect with no result may or may not have happened.

@@ -7,6 +7,9 @@ use superstep_core::Payload;
 use superstep_file::Bundle;
 use superstep_graph::journal::RunRecord;
 
+use super::Breakpoint;
+use super::version::differs;
+use crate::threads::TurnId;
 use crate::{GraphSource, Workspace};
 
 /// A run's definition. Connections are left out: they are read afresh for each resume.
@@ -17,12 +20,21 @@ pub(super) struct Pinned {
     /// Whether the run was stored in that workspace's own database.
     at_home: bool,
     graphs: Bundle,
+    /// The versions that it ran on before, each with the last entry written then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<(u64, Bundle)>,
+    /// Whether it is a fork that takes recorded results where it can.
+    #[serde(default)]
+    pub reuses: bool,
+    /// The turn of a thread that the run is, or was forked from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<TurnId>,
 }
 
 /// What is stored each time a run is started or resumed.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Note {
-    pub breakpoints: Vec<String>,
+    pub breakpoints: Vec<Breakpoint>,
 }
 
 impl Pinned {
@@ -32,6 +44,9 @@ impl Pinned {
             workspace: source.workspace.folder().to_owned(),
             at_home: source.workspace.runs_file() == runs_file,
             graphs: source.bundle.clone(),
+            earlier: Vec::new(),
+            reuses: false,
+            turn: None,
         }
     }
 
@@ -40,20 +55,29 @@ impl Pinned {
         record.definition.as_ref()?.parse().ok()
     }
 
-    /// The graph's path in its workspace, without the cost of parsing the graphs.
-    pub(super) fn file_of(record: &RunRecord) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Head {
-            file: String,
-        }
-        serde_json::from_str(record.definition.as_ref()?.as_str()).ok().map(|head: Head| head.file)
-    }
-
-    pub(super) fn into_source(self, runs_file: &Path) -> GraphSource {
+    pub(super) fn source(&self, runs_file: &Path) -> GraphSource {
         // Runs that were moved or copied with their workspace must use its connections, not the original's.
         let moved_along = Workspace::owning(runs_file).filter(|_| self.at_home);
-        let workspace = moved_along.unwrap_or_else(|| Workspace::at(self.workspace));
-        GraphSource::new(workspace, self.file, self.graphs)
+        let workspace = moved_along.unwrap_or_else(|| Workspace::at(self.workspace.clone()));
+        GraphSource::new(workspace, self.file.clone(), self.graphs.clone())
+    }
+
+    /// The graphs that entry `seq` was written with.
+    pub(super) fn graphs_at(&self, seq: u64) -> &Bundle {
+        let earlier = self.earlier.iter().find(|(last, _)| seq <= *last);
+        earlier.map_or(&self.graphs, |(_, graphs)| graphs)
+    }
+
+    /// Makes all after entry `seq` run on the current graphs, and says whether they are other ones.
+    pub(super) fn continue_on(&mut self, current: Option<&GraphSource>, seq: u64) -> bool {
+        let current = current.filter(|it| differs(&it.bundle, &self.graphs));
+        // A fork may begin before its parent moved to the graphs that it has now.
+        if current.is_some() || self.earlier.iter().any(|(last, _)| seq < *last) {
+            let then = self.graphs_at(seq).clone();
+            self.earlier.retain(|(last, _)| *last < seq);
+            self.earlier.push((seq, then));
+        }
+        current.inspect(|source| self.graphs = source.bundle.clone()).is_some()
     }
 }
 

@@ -6,6 +6,7 @@ use super::values::Values;
 use super::view::{Span, SpanKind, SpanStatus};
 
 /// Something that a live run did, in a form that can be sent to another thread.
+#[derive(Clone)]
 pub enum Happening {
     /// An entry was added to its journal.
     Entry(Entry),
@@ -55,7 +56,12 @@ impl Progress {
         let text = self.trace.take_text().pop();
         News {
             text: text.map(|more| (self.trace.spans.get(more.span).path.clone(), more.text)),
-            ended: self.trace.spans.take_changed().pop().filter(|span| self.is_news(span)),
+            ended: self
+                .trace
+                .spans
+                .take_changed(usize::MAX)
+                .pop()
+                .filter(|span| self.is_news(span)),
         }
     }
 
@@ -66,7 +72,7 @@ impl Progress {
             _ if matches!(span.status, SpanStatus::Running | SpanStatus::Waiting) => false,
             SpanKind::Graph => false,
             // An agent's model and tool calls say more than the nodes of its loop do.
-            SpanKind::Node => around.all(|span| span.implementation != "agent"),
+            SpanKind::Node => around.all(|span| span.component != "agent"),
             SpanKind::Model | SpanKind::Tool => true,
         }
     }

@@ -5,11 +5,11 @@ use superstep_file::{
 };
 use superstep_graph::{BranchShape, EdgeShape, Effect, NodeShape, Shape};
 
+use super::routes::graphs_at;
+
 /// The outline of the graph at a node path; `""` is the root.
 pub(super) fn outline(root: &Shape, path: &str) -> Option<Outline> {
-    let shape = path.split_terminator('/').try_fold(root, |shape, name| {
-        shape.nodes.iter().find(|node| node.key == name)?.graphs.first()
-    })?;
+    let shape = graphs_at(root, path).into_iter().next()?.shape;
     Some(Outline {
         name: shape.name.clone(),
         mode: match shape.mode {
@@ -41,6 +41,7 @@ fn node(node: &NodeShape) -> OutlineNode {
         position: None,
         config: JsonText("{}".to_owned()),
         effect: Effect::None,
+        attached: None,
         graphs: Vec::from_iter(
             node.graphs.first().map(|graph| UsedGraph { tool: None, file: graph.name.clone() }),
         ),

@@ -7,15 +7,22 @@ use superstep_core::{
 };
 use superstep_graph::journal::{Entry, Event};
 
-use super::milliseconds;
-use super::paths::{drawn, items};
+use super::paths::{Paths, items};
+use super::prices::{Prices, Usage};
 use super::tracked::Tracked;
 use super::values::Values;
-use super::view::{Span, SpanKind, SpanStatus, StreamedText, Tokens};
+use super::view::{Retry, Span, SpanKind, SpanStatus, StreamedText, Tokens};
+use super::{milliseconds, rounded, word};
 
 #[derive(Default)]
 pub(super) struct Trace {
     pub spans: Tracked<Span>,
+    pub paths: Paths,
+    /// What nodes noted for their `set` and their branches, by span.
+    pub notes: HashMap<u32, BTreeMap<String, Payload>>,
+    prices: Prices,
+    /// The tokens that this run has paid for, by model.
+    spent: BTreeMap<String, Tokens>,
     by_address: HashMap<Address, u32>,
     /// The spans at work, and since when.
     running: HashMap<u32, f64>,
@@ -35,9 +42,15 @@ impl Trace {
         let at = milliseconds(entry.at);
         match &entry.event {
             Event::Started { info, input } => self.start(info, input.as_ref(), at, values),
-            Event::Finished { address, output, input, kept, .. }
+            Event::Finished { address, output, input, kept, first_chunk_at, .. }
                 if let Some(id) = self.id_at(address) =>
             {
+                let waited = |(first, since): (u64, &f64)| rounded(milliseconds(first) - since);
+                self.spans.edit(id).first_token_ms =
+                    first_chunk_at.zip(self.running.get(&id)).map(waited);
+                if let Some(kept) = kept.as_ref().filter(|kept| !kept.notes.is_empty()) {
+                    self.notes.insert(id, kept.notes.clone());
+                }
                 self.finish(id, input.as_ref(), output, at, values);
                 if kept.as_ref().is_some_and(|kept| kept.diverted) {
                     self.spans.edit(id).status = SpanStatus::Handled;
@@ -49,8 +62,31 @@ impl Trace {
             Event::Waiting { address } if let Some(id) = self.id_at(address) => {
                 self.end(id, SpanStatus::Waiting, at);
             }
+            Event::Replayed { address } | Event::Reused { address, .. }
+                if let Some(id) = self.id_at(address) =>
+            {
+                self.spans.edit(id).reused = true;
+            }
+            Event::Forked { .. } => {
+                let has_ended =
+                    |it: &Span| matches!(it.status, SpanStatus::Done | SpanStatus::Handled);
+                self.spans.edit_all(has_ended, |span| (span.inherited, span.cost) = (true, None));
+                self.spent.clear();
+            }
             _ => {}
         }
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        self.prices.usage(&self.spent)
+    }
+
+    pub(super) fn price(&mut self, prices: Prices) {
+        let is_paid = |span: &Span| span.usage.is_some() && !span.inherited && !span.reused;
+        self.spans.edit_all(is_paid, |span| {
+            span.cost = span.usage.and_then(|tokens| prices.cost(&span.name, tokens));
+        });
+        self.prices = prices;
     }
 
     /// Takes the text from a chunk of a model's reply. Other work has no text.
@@ -69,7 +105,8 @@ impl Trace {
         let id = self.id_at(&info.address).unwrap_or_else(|| self.add(info, at));
         let span = self.spans.edit(id);
         span.status = SpanStatus::Running;
-        span.error = None;
+        span.retries.extend(span.error.take().map(|error| Retry { at, error }));
+        (span.inherited, span.reused) = (false, false);
         if let Some(input) = input {
             span.input = Some(values.keep(input));
         }
@@ -92,15 +129,29 @@ impl Trace {
         {
             // Chunks are not stored, so this is how a stored run gets its text.
             self.speak(id, reply.content.get(spoken..).unwrap_or_default());
-            self.spans.edit(id).usage = reply.usage.map(|usage| Tokens {
-                input_tokens: usage.prompt_tokens,
-                output_tokens: usage.completion_tokens,
-            });
+            reply.usage.into_iter().for_each(|usage| self.count(id, &usage));
         }
         let span = self.end(id, SpanStatus::Done, at);
         span.output = Some(values.keep(output));
         if let Some(input) = input {
             span.input = Some(values.keep(input));
+        }
+    }
+
+    fn count(&mut self, id: u32, usage: &superstep_core::Usage) {
+        let tokens = Tokens {
+            input_tokens: usage.prompt_tokens,
+            output_tokens: usage.completion_tokens,
+            cached_tokens: usage.cached_tokens,
+        };
+        let span = self.spans.edit(id);
+        span.usage = Some(tokens);
+        if !span.reused {
+            span.cost = self.prices.cost(&span.name, tokens);
+            let spent = self.spent.entry(span.name.clone()).or_default();
+            spent.input_tokens = spent.input_tokens.saturating_add(tokens.input_tokens);
+            spent.output_tokens = spent.output_tokens.saturating_add(tokens.output_tokens);
+            spent.cached_tokens = spent.cached_tokens.saturating_add(tokens.cached_tokens);
         }
     }
 
@@ -117,8 +168,7 @@ impl Trace {
         let worked = self.running.remove(&id).map_or(0.0, |since| (at - since).max(0.0));
         let span = self.spans.edit(id);
         span.status = status;
-        // Rounded to the journal's microseconds, which a difference of floats blurs.
-        span.duration_ms = Some(((span.duration_ms.unwrap_or(0.0) + worked) * 1e3).round() / 1e3);
+        span.duration_ms = Some(rounded(span.duration_ms.unwrap_or(0.0) + worked));
         span
     }
 
@@ -162,6 +212,7 @@ impl Trace {
 
     fn add(&mut self, info: &RunInfo, at: f64) -> u32 {
         let id = self.spans.next_id();
+        self.paths.learn(info);
         let mut around = std::iter::successors(info.address.parent(), Address::parent);
         let (kind, name) = match (info.address.segments().next_back(), info.component) {
             (Some(Segment::Node { name, .. }), _) => (SpanKind::Node, name.into_owned()),
@@ -175,7 +226,9 @@ impl Trace {
             kind,
             name,
             implementation: info.implementation.clone(),
-            path: drawn(&info.address),
+            component: word(info.component),
+            address: info.address.to_string(),
+            path: self.paths.drawn(&info.address),
             items: items(&info.address),
             step: None,
             status: SpanStatus::Running,
@@ -185,6 +238,11 @@ impl Trace {
             output: None,
             error: None,
             usage: None,
+            cost: None,
+            first_token_ms: None,
+            retries: Vec::new(),
+            inherited: false,
+            reused: false,
         });
         self.by_address.insert(info.address.clone(), id);
         id

@@ -40,8 +40,21 @@ impl<T: Clone> Tracked<T> {
         self.changed = (0..self.next_id()).collect();
     }
 
-    pub(super) fn take_changed(&mut self) -> Vec<T> {
-        let changed = std::mem::take(&mut self.changed);
-        changed.into_iter().map(|id| self.get(id).clone()).collect()
+    /// Changes each item that `is_due`.
+    pub(super) fn edit_all(&mut self, is_due: impl Fn(&T) -> bool, edit: impl Fn(&mut T)) {
+        for (id, item) in (0..).zip(&mut self.items).filter(|(_, item)| is_due(item)) {
+            edit(item);
+            self.changed.insert(id);
+        }
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    /// Takes up to `limit` of the changed items, earliest first.
+    pub(super) fn take_changed(&mut self, limit: usize) -> Vec<T> {
+        let changed = std::iter::from_fn(|| self.changed.pop_first()).take(limit);
+        changed.map(|id| self.items[id as usize].clone()).collect()
     }
 }

@@ -13,7 +13,7 @@ use super::connections::ConnectionView;
 use super::debugger::Debugger;
 use super::editor::{Editor, GraphEntry, GraphView};
 use super::watcher::FolderWatcher;
-use crate::{Failure, Gate, Home, RunSummary, Runs, Workspace};
+use crate::{Failure, Gate, Home, Workspace};
 
 /// Only so many graphs are read to choose the one to show first.
 const CANDIDATES: usize = 30;
@@ -32,11 +32,8 @@ pub enum Notice {
         /// The graph now.
         graph: Box<GraphView>,
     },
-    /// The list of runs changed, here or through the command line.
-    Runs {
-        /// The list now, newest first.
-        runs: Vec<RunSummary>,
-    },
+    /// Runs were added, moved on or removed, here or by another process.
+    Runs,
 }
 
 /// The open workspace.
@@ -81,6 +78,7 @@ pub(super) struct Session {
     pub editor: Mutex<Editor>,
     pub debugger: Debugger,
     pub gate: Gate,
+    pub chat: super::chat::Chat,
     pub build_stop: tokio::sync::Notify,
     shown: Mutex<WorkspaceView>,
     watcher: Mutex<Option<FolderWatcher>>,
@@ -106,14 +104,15 @@ impl Session {
             recent: home.recent().iter().map(|folder| folder.display().to_string()).collect(),
         };
         let gate = Gate::new(home.clone(), workspace.clone());
-        let debugger = Debugger::new(Runs::of(&workspace), gate.clone());
+        let debugger = Debugger::new(&workspace, gate.clone());
         let (mut lister, to_window) = (JoinSet::new(), notifier.clone());
-        lister.spawn(debugger.send_lists(move |runs| to_window.send(Notice::Runs { runs })));
+        lister.spawn(debugger.tell_changes(move || to_window.send(Notice::Runs)));
         let session = Arc::new_cyclic(|session| Self {
             editor: Mutex::new(Editor::new(workspace.clone())),
             workspace,
             debugger,
             gate,
+            chat: Default::default(),
             build_stop: Default::default(),
             shown: Mutex::new(view),
             watcher: Mutex::new(refresh_on_change(session.clone())),

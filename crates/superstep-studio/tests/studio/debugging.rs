@@ -3,7 +3,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use superstep_graph::{Graph, map};
 use superstep_store::SqliteStore;
-use superstep_studio::{Answer, InterruptKind, Notice, Pace, RunStatus, SpanKind, SpanStatus};
+use superstep_studio::{
+    Answer, Breakpoint, InterruptKind, Notice, Pace, Place, RunEdit, RunStatus, SpanKind,
+    SpanStatus, Version,
+};
 
 use crate::window::{REFUND, Watched, Window, text};
 
@@ -13,7 +16,7 @@ fn high_risk() -> Value {
 
 impl Window {
     async fn resume(&self, run: &Watched, answers: &[Answer], pace: Pace) {
-        self.studio.resume_run(&run.id, answers, None, pace).await.unwrap();
+        self.studio.resume_run(&run.id, answers, None, pace, Version::Pinned).await.unwrap();
     }
 
     async fn state(&self, run: &Watched, step: Option<u32>) -> Value {
@@ -30,7 +33,7 @@ async fn a_waiting_run_is_edited_and_answered_after_a_restart() {
     assert!(live.text[&live.node("assess").unwrap().id].starts_with("I need this order's risk"));
 
     let window = window.restart();
-    assert_eq!(window.studio.list_runs().await.unwrap()[0].status, RunStatus::Waiting);
+    assert_eq!(window.runs().await[0].status, RunStatus::Waiting);
     let mut run = window.watch(&live.id).await;
     assert_eq!(run.reaches(RunStatus::Waiting).await.interrupts, std::slice::from_ref(&asked));
     let shown = |run: &Watched| json!([run.spans, run.steps, run.text]);
@@ -38,19 +41,13 @@ async fn a_waiting_run_is_edited_and_answered_after_a_restart() {
 
     let mut state = window.state(&run, None).await;
     state["stage"] = json!("done");
-    assert!(
-        window
-            .studio
-            .edit_state(&run.id, &text(&state))
-            .await
-            .unwrap_err()
-            .message
-            .contains("stage")
-    );
+    let edit = |state: &Value| RunEdit::State { place: Place::default(), value: text(state) };
+    let refusal = window.studio.edit_run(&run.id, edit(&state)).await.unwrap_err();
+    assert!(refusal.message.contains("stage"));
     (state["stage"], state["note"], state["risk"]["policy"]) =
         (json!("validated"), json!("x"), json!("Edited"));
-    window.studio.edit_state(&run.id, &text(&state)).await.unwrap();
-    let edited = run.until(|head, _| head.state_edits == 1).await;
+    window.studio.edit_run(&run.id, edit(&state)).await.unwrap();
+    let edited = run.until(|head, _| head.edits == 1).await;
     assert_eq!(edited.summary.status, RunStatus::Waiting);
 
     window.resume(&run, &[Answer { id: asked.id, value: text(&json!(true)) }], Pace::Run).await;
@@ -66,7 +63,8 @@ async fn a_breakpoint_pauses_and_a_step_runs_one_superstep() {
     let window = Window::first_launch();
     let mut run = window.start(REFUND, &high_risk(), &["assess"], Pace::Run).await;
     let paused = run.reaches(RunStatus::Paused).await;
-    assert_eq!((paused.next, paused.breakpoints), (vec!["assess".into()], vec!["assess".into()]));
+    assert_eq!(paused.next, ["assess"]);
+    assert_eq!(paused.breakpoints, [Breakpoint::before("assess")]);
     let route = &run.steps[&run.node("read_order").unwrap().step.unwrap()].routes[0];
     assert_eq!([&route.from, &route.to], ["read_order", "assess"]);
 
@@ -85,7 +83,7 @@ async fn a_tool_s_graph_is_reached_through_the_tool_s_name() {
     let window = Window::first_launch();
     let mut run = window.start(REFUND, &high_risk(), &[INSIDE], Pace::Run).await;
     let paused = run.reaches(RunStatus::Paused).await;
-    assert_eq!([&paused.next[0], &paused.breakpoints[0], &paused.interrupts[0].node], [INSIDE; 3]);
+    assert_eq!([&paused.next[0], &paused.interrupts[0].node], [INSIDE; 2]);
     let outline = window.studio.run_graph(&run.id, "assess/risk").await.unwrap().unwrap();
     assert_eq!(outline.nodes[0].name, "score");
 
@@ -100,7 +98,9 @@ async fn stop_abandons_a_long_node_and_leaves_the_run_resumable() {
     window.write_one_node_graph(json!({ "kind": "delay", "ms": 3_600_000 }));
     let mut run = window.start("g.graph.json", &json!(1), &[], Pace::Run).await;
     run.until(|head, run| head.controllable && run.node("n").is_some()).await;
-    assert!(window.studio.resume_run(&run.id, &[], None, Pace::Run).await.is_err());
+    assert!(
+        window.studio.resume_run(&run.id, &[], None, Pace::Run, Version::Pinned).await.is_err()
+    );
 
     window.studio.stop_run(&run.id).await.unwrap();
     assert!(run.reaches(RunStatus::Paused).await.resumable);
@@ -164,17 +164,15 @@ async fn a_run_recorded_by_a_rust_program_is_listed_traced_and_drawn() {
     let call = graph.compile().unwrap().call().record(store, "r");
     assert_eq!(call.invoke(21).await.unwrap().completed().unwrap(), 42);
 
-    let finished = |notice| match notice {
-        Notice::Runs { mut runs } => runs.pop().filter(|run| run.status == RunStatus::Completed),
-        _ => None,
-    };
-    let listed = window.notice(finished).await;
+    window.notice(|notice| matches!(notice, Notice::Runs).then_some(())).await;
+    let listed = window.runs().await.remove(0);
     assert_eq!((listed.graph.as_str(), listed.file), ("by hand", None));
     let mut run = window.watch("r").await;
     run.reaches(RunStatus::Completed).await;
     assert_eq!(run.node("double").unwrap().output.as_ref().unwrap().preview, "42");
     let outline = window.studio.run_graph("r", "").await.unwrap().unwrap();
     assert_eq!((outline.nodes[0].name.as_str(), outline.edges.len()), ("double", 2));
-    let refusal = window.studio.resume_run("r", &[], None, Pace::Run).await.unwrap_err();
+    let refusal =
+        window.studio.resume_run("r", &[], None, Pace::Run, Version::Pinned).await.unwrap_err();
     assert!(refusal.message.contains("written in Rust"));
 }

@@ -2,7 +2,9 @@ use std::fs;
 use std::net::TcpListener;
 
 use serde_json::{Value, json};
-use superstep_studio::{Access, ConnectionDraft, Consent, Failure, Pace, RunStatus, Section};
+use superstep_studio::{
+    Access, ConnectionDraft, Consent, Failure, Pace, RunStatus, Section, Version,
+};
 
 use crate::window::{GRAPH, REFUND, Window, text};
 
@@ -106,7 +108,7 @@ async fn a_resume_is_judged_by_the_graph_that_the_run_pinned() {
     window.studio.withdraw_agreement().unwrap();
     window.write_one_node_graph(json!({ "kind": "passthrough" }));
     window.try_run().await.unwrap();
-    let refusal = window.studio.resume_run(&run.id, &[], None, Pace::Run).await;
+    let refusal = window.studio.resume_run(&run.id, &[], None, Pace::Run, Version::Pinned).await;
     assert_eq!(asked(refusal).new, [Access::Host { host: origin }]);
 }
 
@@ -175,5 +177,5 @@ async fn no_example_asks() {
                 .unwrap();
         }
     }
-    assert!(window.studio.list_runs().await.unwrap().len() > 3);
+    assert!(window.runs().await.len() > 3);
 }

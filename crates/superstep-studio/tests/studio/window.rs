@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use superstep_studio::{
-    Home, JsonText, Notice, Pace, RunHead, RunStatus, RunUpdate, Span, SpanKind, Step, Studio,
-    WorkspaceView,
+    Breakpoint, Home, JsonText, Notice, Pace, RunFilter, RunHead, RunStatus, RunSummary, RunUpdate,
+    Span, SpanKind, Step, Studio, WorkspaceView,
 };
 use tempfile::TempDir;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -81,9 +81,13 @@ impl Window {
         breakpoints: &[&str],
         pace: Pace,
     ) -> Watched {
-        let breakpoints = breakpoints.iter().map(ToString::to_string).collect();
+        let breakpoints = breakpoints.iter().copied().map(Breakpoint::before).collect();
         self.watch(&self.studio.start_run(file, &text(input), breakpoints, pace).await.unwrap())
             .await
+    }
+
+    pub(crate) async fn runs(&self) -> Vec<RunSummary> {
+        self.studio.list_runs(&RunFilter::default()).await.unwrap().runs
     }
 
     pub(crate) async fn watch(&self, id: &str) -> Watched {
@@ -95,18 +99,24 @@ impl Window {
 }
 
 impl Watched {
+    /// Takes one update.
+    pub(crate) async fn next(&mut self) -> RunHead {
+        let update = timeout(PATIENCE, self.updates.recv()).await.unwrap().unwrap();
+        self.spans.extend(update.spans.into_iter().map(|span| (span.id, span)));
+        self.steps.extend(update.steps.into_iter().map(|step| (step.id, step)));
+        for more in update.text {
+            *self.text.entry(more.span).or_default() += &more.text;
+        }
+        update.head
+    }
+
     /// Takes updates until one satisfies `wanted`.
     pub(crate) async fn until(&mut self, wanted: impl Fn(&RunHead, &Self) -> bool) -> RunHead {
         loop {
-            let update = timeout(PATIENCE, self.updates.recv()).await.unwrap().unwrap();
-            self.spans.extend(update.spans.into_iter().map(|span| (span.id, span)));
-            self.steps.extend(update.steps.into_iter().map(|step| (step.id, step)));
-            for more in update.text {
-                *self.text.entry(more.span).or_default() += &more.text;
-            }
-            assert_eq!(update.head.error, None);
-            if wanted(&update.head, self) {
-                return update.head;
+            let head = self.next().await;
+            assert_eq!(head.error, None);
+            if wanted(&head, self) {
+                return head;
             }
         }
     }
