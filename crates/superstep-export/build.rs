@@ -48,7 +48,7 @@ fn add_folder(root: &Path, folder: &str, files: &mut Vec<(String, String)>) -> O
         let path = format!("{folder}/{}", entry.file_name().display());
         if entry.file_type()?.is_dir() {
             add_folder(root, &path, files)?;
-        } else if path.ends_with(".rs") || path.ends_with(".sql") || path.ends_with(".md") {
+        } else if [".rs", ".sql", ".md", ".txt", ".jinja"].iter().any(|it| path.ends_with(it)) {
             files.push((path, fs::read_to_string(entry.path())?));
         }
     }

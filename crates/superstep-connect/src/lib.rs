@@ -8,6 +8,7 @@
 #![cfg_attr(
     not(all(
         feature = "http",
+        feature = "keychain",
         feature = "mcp",
         feature = "models",
         feature = "scripted",

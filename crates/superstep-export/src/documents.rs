@@ -1,6 +1,5 @@
 //! The documents that `load` nodes read, as an export carries them.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Component, Path};
 
@@ -9,17 +8,24 @@ use superstep_file::{Bundle, Use, UseKind};
 
 use crate::ExportError;
 use crate::folder::failed;
+use crate::readme::block;
 
 /// The names at the top of a crate that are its own. Some file systems ignore case.
-const TAKEN: [&str; 8] = [
+const TAKEN: [&str; 14] = [
+    "benches",
+    "build.rs",
+    "examples",
     "cargo.lock",
     "cargo.toml",
     "readme.md",
     "runtime",
+    "rust-toolchain.toml",
+    "rustfmt.toml",
     "seeds",
     "src",
     "superstep.json",
     "target",
+    "tests",
 ];
 
 /// What a bundle reads besides its settings.
@@ -66,8 +72,7 @@ impl<'a> Documents<'a> {
         ];
         let mut notes = String::new();
         for (about, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
-            let items = names.iter().map(|name| format!("    {}\n", name.escape_debug()));
-            let _ = write!(notes, "\n{about}\n\n{}", String::from_iter(items));
+            notes += &format!("\n{about}\n\n{}", block(names.iter().cloned()));
         }
         if notes.is_empty() { notes } else { format!("\n## What it reads\n{notes}") }
     }

@@ -1,111 +1,197 @@
 //! Writes an export into a folder without destroying anything that Superstep did not write.
 
-use std::collections::BTreeMap;
-use std::path::{Component, Path};
+mod record;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use similar::TextDiff;
+use specta::Type;
 
-use crate::ExportError;
+use record::{Record, digest};
 
-const RECORD: &str = ".superstep-export.json";
+use crate::documents::Documents;
+use crate::runtime::LOCK;
+use crate::{ExportError, Runtime, Subject, Untranslated, generate};
 
 /// Files that users are expected to adapt. An edit to one stands until the export would change it too.
-const SETTINGS: [&str; 4] = ["Cargo.toml", "superstep.json", "README.md", ".gitignore"];
+const SETTINGS: [&str; 6] =
+    ["Cargo.toml", "superstep.json", "README.md", "rustfmt.toml", ".gitignore", ".gitattributes"];
+/// After this, a difference is still right but may not be the shortest.
+const DIFF_TIME: Duration = Duration::from_millis(500);
 
-/// What the last export wrote.
-#[derive(Default, Serialize, Deserialize)]
-struct Record {
-    graph: String,
-    /// The SHA-256 of each file, by path.
-    files: BTreeMap<String, String>,
+/// What the user has decided about an export.
+#[derive(Clone, Debug, Default, Deserialize, Type)]
+pub struct Choices {
+    /// Where the library comes from, as [`Runtime`] reads it. If left out, as last time.
+    pub runtime: Option<String>,
+    /// Edited files to leave as they are.
+    pub keep: Vec<String>,
+    /// Edited files to replace. Each is first copied to `NAME.orig`.
+    pub overwrite: Vec<String>,
 }
 
-/// Writes all of `files`, or nothing. `lock` is only a starting point, as Cargo rewrites it.
-pub(crate) fn write(
-    out: &Path,
-    graph: &str,
-    files: &[(String, Vec<u8>)],
-    lock: &str,
-) -> Result<(), ExportError> {
-    let before = read_record(out, graph)?;
-    let after = Record {
-        graph: graph.to_owned(),
-        files: files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect(),
-    };
-
-    let (mut to_write, mut to_remove, mut edited) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, bytes) in files {
-        let (found, old, new) =
-            (digest_on_disk(out, path)?, before.files.get(path), &after.files[path]);
-        match &found {
-            Some(found) if found == new => {}
-            Some(_) if old == Some(new) && SETTINGS.contains(&path.as_str()) => {}
-            Some(found) if Some(found) != old => edited.push(path.clone()),
-            _ => to_write.push((path, bytes)),
-        }
-    }
-    for (path, old) in before.files.iter().filter(|(path, _)| !after.files.contains_key(*path)) {
-        match digest_on_disk(out, path)? {
-            Some(found) if found == *old => to_remove.push(out.join(path)),
-            Some(_) => edited.push(path.clone()),
-            None => {}
-        }
-    }
-    if !edited.is_empty() {
-        return Err(ExportError::Edited { folder: out.to_owned(), files: edited });
-    }
-
-    // The record comes first too, so that an export cut short can be run again.
-    if before.files.is_empty() {
-        save_record(out, &before)?;
-    }
-    to_write.into_iter().try_for_each(|(path, bytes)| put(&out.join(path), bytes))?;
-    to_remove.iter().try_for_each(|path| fs::remove_file(path).map_err(failed(path)))?;
-    if !out.join("Cargo.lock").exists() {
-        put(&out.join("Cargo.lock"), lock)?;
-    }
-    save_record(out, &after)
+/// One file that is not as the export would have it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Type)]
+pub struct Change {
+    /// Its path in the crate.
+    pub path: String,
+    /// What would happen to it.
+    pub kind: ChangeKind,
+    /// From the file in the folder to the export's, in unified form. Empty for a new file.
+    pub difference: String,
 }
 
-fn read_record(out: &Path, graph: &str) -> Result<Record, ExportError> {
-    let occupied = |holds: String| ExportError::Occupied { folder: out.to_owned(), holds };
-    let Some(text) = if_present(fs::read(out.join(RECORD))).map_err(failed(out))? else {
-        let entries = if_present(fs::read_dir(out)).map_err(failed(out))?;
-        return match entries
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|entry| entry.file_name() != ".git")
+/// What a [`Change`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    /// Adds the file.
+    Create,
+    /// Replaces what an earlier export wrote.
+    Update,
+    /// Removes what an earlier export wrote.
+    Remove,
+    /// Nothing: the file was edited, which stops the export.
+    Edited,
+}
+
+/// What exporting to a folder would do. Making one writes nothing.
+pub struct Plan {
+    /// The files that differ; none if the crate is up to date.
+    pub changes: Vec<Change>,
+    /// The expressions that stay Jinja.
+    pub untranslated: Vec<Untranslated>,
+    out: PathBuf,
+    contents: BTreeMap<String, Vec<u8>>,
+    to_back_up: Vec<String>,
+    before: Record,
+    after: Record,
+}
+
+impl Plan {
+    /// Compares the export with `out`, which must be new, empty, or an export of the same graph.
+    pub fn new(subject: Subject<'_>, out: &Path, choices: &Choices) -> Result<Self, ExportError> {
+        let graph = &subject.bundle.checked(subject.connections)?.name;
+        let before = Record::read(out, graph)?;
+        let runtime: Runtime =
+            choices.runtime.as_deref().map_or(Ok(before.runtime.clone()), str::parse)?;
+        let generated = generate(subject, &runtime)?;
+        let stubs = generated.files.iter().filter(|file| file.is_stub);
+        let stubs: BTreeSet<_> = stubs.map(|file| file.path.clone()).collect();
+        let documents = Documents::of(subject.bundle, subject.connections).read()?;
+        let files = generated.files.into_iter().map(|file| (file.path, file.text.into()));
+        let contents: BTreeMap<_, _> = files.chain(runtime.files()).chain(documents).collect();
+        let recorded = contents.iter().filter(|(path, _)| !stubs.contains(*path));
+        let files = recorded.map(|(path, bytes)| (path.clone(), digest(bytes))).collect();
+        let after = Record { graph: graph.clone(), runtime, kept: BTreeSet::new(), files };
+
+        let paths: BTreeSet<String> = contents.keys().chain(before.files.keys()).cloned().collect();
+        if let Some(path) =
+            choices.keep.iter().chain(&choices.overwrite).find(|it| !paths.contains(*it))
         {
-            true => Err(occupied("files that are not an export".into())),
-            false => Ok(Record { graph: graph.to_owned(), ..Record::default() }),
+            return Err(ExportError::Unusable(format!(
+                "the export has no file `{path}`; give its path in the crate"
+            )));
+        }
+        let (changes, to_back_up, untranslated) = (Vec::new(), Vec::new(), generated.untranslated);
+        let mut plan = Self {
+            changes,
+            untranslated,
+            out: out.to_owned(),
+            contents,
+            to_back_up,
+            before,
+            after,
         };
-    };
-    let record: Option<Record> = serde_json::from_slice(&text).ok();
-    match record.filter(|record| record.files.keys().all(|path| stays_inside(path))) {
-        Some(record) if record.graph == graph => Ok(record),
-        Some(record) => Err(occupied(format!("the export of another graph, {:?}", record.graph))),
-        None => Err(occupied(format!("an export whose {RECORD} is damaged"))),
+        for path in paths {
+            let file = out.join(&path);
+            let found = if_present(fs::read(&file)).map_err(failed(&file))?;
+            if !(stubs.contains(&path) && found.is_some()) {
+                plan.compare(path, found, choices);
+            }
+        }
+        Ok(plan)
+    }
+
+    fn compare(&mut self, path: String, found: Option<Vec<u8>>, choices: &Choices) {
+        let wanted = self.contents.get(&path);
+        let Some(found) = found else {
+            let (kind, difference) = (ChangeKind::Create, String::new());
+            return self.changes.extend(wanted.map(|_| Change { path, kind, difference }));
+        };
+        if wanted == Some(&found) {
+            return;
+        }
+        let last = self.before.files.get(&path);
+        let is_edited = last != Some(&digest(&found));
+        let may_differ = SETTINGS.contains(&&*path) || self.before.kept.contains(&path);
+        let stands = may_differ && last.is_some() && last == self.after.files.get(&path);
+        let kind = match is_edited {
+            true if choices.overwrite.contains(&path) => {
+                self.to_back_up.push(path.clone());
+                wanted.map_or(ChangeKind::Remove, |_| ChangeKind::Update)
+            }
+            true if stands || choices.keep.contains(&path) => {
+                return self
+                    .after
+                    .kept
+                    .extend(wanted.filter(|_| !SETTINGS.contains(&&*path)).map(|_| path));
+            }
+            true => ChangeKind::Edited,
+            false => wanted.map_or(ChangeKind::Remove, |_| ChangeKind::Update),
+        };
+        let difference = difference(&path, &found, wanted.map_or(&[], Vec::as_slice));
+        self.changes.push(Change { path, kind, difference });
+    }
+
+    /// The changes that stop the export.
+    pub fn edited(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.kind == ChangeKind::Edited)
+    }
+
+    /// Makes every change, or none if a file was edited.
+    pub fn write(&self) -> Result<(), ExportError> {
+        let (out, edited) = (&self.out, Vec::from_iter(self.edited().map(|it| it.path.clone())));
+        if !edited.is_empty() {
+            return Err(ExportError::Edited { folder: out.clone(), files: edited });
+        }
+        // The record comes first too, so that an export cut short can be run again.
+        if self.before.files.is_empty() {
+            self.before.save(out)?;
+        }
+        for path in &self.to_back_up {
+            let copies = (1..).map(|count| out.join(format!("{path}{}", ".orig".repeat(count))));
+            let copy = copies.into_iter().find(|copy| !copy.exists()).unwrap_or_default();
+            fs::copy(out.join(path), &copy).map_err(failed(&copy))?;
+        }
+        for Change { path, .. } in &self.changes {
+            let file = out.join(path);
+            match self.contents.get(path) {
+                Some(bytes) => put(&file, bytes)?,
+                None => remove(&file, out)?,
+            }
+        }
+        // Only a starting point, as Cargo rewrites it.
+        if !out.join("Cargo.lock").exists() {
+            put(&out.join("Cargo.lock"), LOCK)?;
+        }
+        self.after.save(out)
     }
 }
 
-fn stays_inside(path: &str) -> bool {
-    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
-}
-
-fn save_record(out: &Path, record: &Record) -> Result<(), ExportError> {
-    put(&out.join(RECORD), format!("{:#}\n", serde_json::json!(record)))
-}
-
-fn digest_on_disk(out: &Path, path: &str) -> Result<Option<String>, ExportError> {
-    let path = out.join(path);
-    Ok(if_present(fs::read(&path)).map_err(failed(&path))?.map(|bytes| digest(&bytes)))
-}
-
-fn digest(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+fn difference(path: &str, found: &[u8], wanted: &[u8]) -> String {
+    let (Ok(found), Ok(wanted)) = (str::from_utf8(found), str::from_utf8(wanted)) else {
+        return format!("{path} is not text, and differs\n");
+    };
+    let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(found, wanted);
+    lines
+        .unified_diff()
+        .header(&format!("{path} (in the folder)"), &format!("{path} (exported)"))
+        .to_string()
 }
 
 fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ExportError> {
@@ -113,6 +199,13 @@ fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ExportError> {
         .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| fs::write(path, content))
         .map_err(failed(path))
+}
+
+/// Removes a file, and the folders under `out` that it leaves empty.
+fn remove(file: &Path, out: &Path) -> Result<(), ExportError> {
+    fs::remove_file(file).map_err(failed(file))?;
+    file.ancestors().skip(1).take_while(|folder| *folder != out).try_for_each(fs::remove_dir).ok();
+    Ok(())
 }
 
 fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {

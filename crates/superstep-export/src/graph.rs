@@ -1,35 +1,43 @@
-//! One graph as a Rust module: a function that builds it, and one for each node.
+//! One graph as a Rust module: a function that builds it, and functions for its nodes.
 
+mod logic;
+mod names;
 mod node;
+mod updates;
 mod wiring;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use superstep_file::Mode;
-use superstep_file::model::{END, Graph, Node, Port, START, variant};
+use superstep_file::model::{END, Graph, Port, START, variant};
 
-use crate::imports;
 use crate::names::Namespace;
 use crate::project::Project;
 use crate::source::{SourceFile, mentioned, paragraph};
+use crate::translate::returning;
+use crate::{Untranslated, imports};
 
 struct Module<'a, 'p> {
     project: &'p mut Project<'a>,
     graph: &'a Graph,
     /// The variable, and the function, of each node; `start` and `end` have only the variable.
     handles: HashMap<&'a str, Ident>,
-    /// The nodes that mappings read from. The engine must know which of their fields are optional.
+    /// The nodes that mappings read by path. The engine must know which of their fields are optional.
     mapped: HashSet<&'a str>,
     has_dataless_links: bool,
     names: Namespace,
-    /// The functions for tools and for the nodes inside them.
-    helpers: Vec<TokenStream>,
+    /// The functions so far, in the order in which a reader meets them.
+    functions: Vec<TokenStream>,
+    /// The modules of its `rust` nodes.
+    submodules: BTreeSet<Ident>,
     /// The call that gives a node's tools, once it has been needed.
     toolsets: HashMap<String, TokenStream>,
     /// Traits whose methods have been called.
-    traits: Vec<&'static str>,
+    traits: BTreeSet<&'static str>,
+    /// The items that kinds have asked for, by the module that they are in.
+    items: BTreeMap<String, BTreeSet<String>>,
 }
 
 pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceFile {
@@ -37,69 +45,68 @@ pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceF
     let mut handles: HashMap<_, _> =
         graph.nodes.keys().map(|name| (&**name, names.snake(name, "node"))).collect();
     handles.extend([START, END].map(|name| (name, format_ident!("{name}"))));
-    let mapped = graph
-        .edges
-        .iter()
-        .filter(|(_, edge)| !edge.map.is_empty())
-        .map(|(_, edge)| &*edge.from)
-        .collect();
     let has_dataless_links =
         graph.mode == Mode::Workflow || graph.edges.iter().any(|(_, edge)| edge.only.is_some());
     let mut module = Module {
         project,
         graph,
         handles,
-        mapped,
+        mapped: HashSet::new(),
         has_dataless_links,
         names,
-        helpers: Vec::new(),
+        functions: Vec::new(),
+        submodules: BTreeSet::new(),
         toolsets: HashMap::new(),
-        traits: Vec::new(),
+        traits: BTreeSet::new(),
+        items: BTreeMap::new(),
     };
 
-    let wiring = module.wiring();
-    let wired = mentioned(&wiring);
-    let (functions, additions): (Vec<_>, Vec<_>) =
-        graph.nodes.values().map(|node| module.node(node, &wired)).unzip();
-    let mut items = vec![module.build_function(&additions, wiring)];
-    items.extend(functions);
-    items.append(&mut module.helpers);
+    let mut items = vec![module.build_function(), module.input_schema_function()];
     items.extend(module.state_function());
-    items.push(module.input_schema_function());
-    if mentioned(&items).contains("schema") {
-        items.push(module.project.schema_function(graph));
+    items.append(&mut module.functions);
+    if mentioned(&items).contains("SCHEMAS") {
+        items.insert(0, module.project.schemas(graph));
     }
-    SourceFile {
-        about: graph.description.clone().unwrap_or_else(|| format!("The graph {:?}.", graph.name)),
-        imports: imports::needed(&items, &module.traits, &module.project.types.names()),
-        items,
-    }
+    let mut used = mentioned(&items);
+    used.extend(module.traits.iter().map(|name| (*name).to_owned()));
+    module.project.features.extend(imports::features(&used));
+    let submodules = &module.submodules;
+    let mut imports = vec![quote!(#(mod #submodules;)*)];
+    imports.extend(imports::needed(&used, &module.project.types.names(), &module.items));
+    let about = graph.description.clone().unwrap_or_else(|| format!("The graph {:?}.", graph.name));
+    SourceFile { about, imports, items }
 }
 
 impl Module<'_, '_> {
-    fn build_function(
-        &mut self,
-        additions: &[TokenStream],
-        wiring: [TokenStream; 4],
-    ) -> TokenStream {
+    fn build_function(&mut self) -> TokenStream {
         let graph = self.graph;
         let (input, output) =
-            (self.project.rust_type(&graph.input), self.project.rust_type(&graph.output));
-        let (name, state) = (&graph.name, self.state_type());
-        let mut settings = vec![match state {
-            Some(_) => quote!(let mut graph = Graph::with_state(#name, initial_state);),
-            None => quote!(let mut graph = Graph::new(#name);),
-        }];
-        settings.extend(self.settings());
-        let additions = quote!(let (start, end) = (graph.start(), graph.end()); #(#additions)*);
-        let paragraphs = [quote!(#(#settings)*), additions].into_iter().chain(wiring);
-        let paragraphs: Vec<_> = paragraphs.filter(|part| !part.is_empty()).collect();
-        let connections = if mentioned(&paragraphs).contains("connections") {
-            quote!(connections)
-        } else {
-            quote!(_)
-        };
-        let (blank, state) = (paragraph(), state.into_iter());
+            (self.project.input_of_graph(graph), self.project.output_of_graph(graph));
+        // A record that is passed on is named after the first node that has it.
+        for node in graph.nodes.values() {
+            self.project.input_of(node);
+            self.project.output_of(node);
+        }
+        let (edges, branches, marks) = (self.edges(), self.branches(), self.marks());
+        let wired = mentioned(&[edges.clone(), branches.clone(), marks.clone()]);
+        let (mut additions, mut updates) = (TokenStream::new(), TokenStream::new());
+        for node in graph.nodes.values() {
+            let (handle, key) = (self.handles[&*node.name].clone(), &node.name);
+            let is_used = node.updates_state() || wired.contains(&handle.to_string());
+            let (binding, value) =
+                (is_used.then(|| quote!(let #handle =)), self.node(node, &handle, true));
+            additions.extend(quote!(#binding graph.add(#key, #value);));
+            updates.extend(self.updates(node));
+        }
+
+        let ends = quote!(let (start, end) = (graph.start(), graph.end()););
+        let paragraphs =
+            [self.settings(), quote!(#ends #additions), updates, edges, branches, marks];
+        let paragraphs: Vec<_> = paragraphs.into_iter().filter(|part| !part.is_empty()).collect();
+        let uses_connections = mentioned(&paragraphs).contains("connections");
+        let connections = if uses_connections { quote!(connections) } else { quote!(_) };
+        let (blank, state) = (paragraph(), self.state_type().into_iter());
+        let [input, output] = [input, output].map(|ty| self.project.types.spell(&ty));
         quote! {
             /// Builds the graph. Compile it to run it, or add it to another graph as a node.
             pub fn build(#connections: &Connections) -> Result<Graph<#input, #output #(, #state)*>> {
@@ -109,18 +116,15 @@ impl Module<'_, '_> {
         }
     }
 
-    fn settings(&mut self) -> Vec<TokenStream> {
-        let graph = self.graph;
+    fn settings(&mut self) -> TokenStream {
+        let (graph, name) = (self.graph, &self.graph.name);
         let mut calls = Vec::new();
         if graph.mode != Mode::Pregel {
             let mode = variant(graph.mode);
             calls.push(quote!(mode(Mode::#mode)));
         }
         calls.extend(
-            graph
-                .max_steps
-                .map(proc_macro2::Literal::u32_unsuffixed)
-                .map(|limit| quote!(max_steps(#limit))),
+            graph.max_steps.map(Literal::u32_unsuffixed).map(|limit| quote!(max_steps(#limit))),
         );
         if !graph.state.schema.is_any() {
             let schema = self.project.schema(graph, &graph.state.schema);
@@ -132,27 +136,32 @@ impl Module<'_, '_> {
         {
             calls.push(quote!(schemas(input_schema()?, #output)));
         }
-        calls.extend(graph.input.is_checked().then(|| quote!(check_input(input_schema()?))));
+        // The input's Rust type already says all but its constraints.
+        let checks_input = graph.input.schema.is_constrained();
+        calls.extend(checks_input.then(|| quote!(check_input(input_schema()?))));
         calls.extend(graph.output.is_checked().then(|| quote!(check_output(#output))));
-        self.traits.extend(
-            (graph.input.is_checked() || graph.output.is_checked()).then_some("CheckedEnds"),
-        );
-        calls.into_iter().map(|call| quote!(graph.#call;)).collect()
+        self.traits.extend((checks_input || graph.output.is_checked()).then_some("CheckedEnds"));
+        let new = match graph.has_state() {
+            true => quote!(Graph::with_state(#name, initial_state)),
+            false => quote!(Graph::new(#name)),
+        };
+        quote!(let mut graph = #new; #(graph.#calls;)*)
     }
 
     fn state_type(&mut self) -> Option<TokenStream> {
-        self.graph.has_state().then(|| self.project.rust_type(&self.graph.state))
+        let ty = self.graph.has_state().then(|| self.project.state_of(self.graph))?;
+        Some(self.project.types.spell(&ty))
     }
 
     fn state_function(&mut self) -> Option<TokenStream> {
-        let ty = self.state_type()?;
+        let (spelled, ty) = (self.state_type()?, self.project.state_of(self.graph));
         let initial = self.graph.initial_state.clone().unwrap_or_else(|| serde_json::json!({}));
-        let value = self.project.types.literal_of(&self.graph.state.schema, &initial, "state");
-        Some(quote!(fn initial_state() -> #ty { #value }))
+        let value = self.project.types.literal(&ty, &initial);
+        Some(quote!(fn initial_state() -> #spelled { #value }))
     }
 
     fn input_schema_function(&self) -> TokenStream {
-        let schema = returned(self.project.schema(self.graph, &self.graph.input.schema));
+        let schema = returning(self.project.schema(self.graph, &self.graph.input.schema));
         quote! {
             /// The schema of the graph's input.
             pub fn input_schema() -> Result<Schema> { #schema }
@@ -173,18 +182,30 @@ impl Module<'_, '_> {
         self.has_dataless_links && port.is_checked()
     }
 
-    fn handle(&self, node: &Node) -> &Ident {
-        &self.handles[&*node.name]
+    /// Imports `Variables` if translated code reads its context through that trait.
+    fn note_variables(&mut self, code: &TokenStream) {
+        let text = code.to_string();
+        let calls = |method| text.contains(&format!(". {method} :: <"));
+        let is_needed = ["start", "input", "latest", "tool_output"].into_iter().any(calls);
+        self.traits.extend(is_needed.then_some("Variables"));
+    }
+
+    fn leave_as_jinja(&mut self, node: &str, field: &str, source: &str, reason: String) {
+        self.project.untranslated.push(Untranslated {
+            file: self.graph.file.clone(),
+            node: node.to_owned(),
+            field: field.to_owned(),
+            source: source.to_owned(),
+            reason,
+        });
     }
 }
 
-/// An expression as the value of a function that returns a `Result`.
-fn returned(expression: TokenStream) -> TokenStream {
-    match syn::parse2(expression.clone()) {
-        // `Schema::new` has an error type of its own, which `?` converts.
-        Ok(syn::ExprTry { expr, .. }) if !expression.to_string().starts_with("Schema") => {
-            quote!(#expr)
-        }
-        _ => quote!(Ok(#expression)),
+/// `name` if `body` uses it, else `_`.
+fn parameter(name: &str, body: &TokenStream) -> TokenStream {
+    let name = format_ident!("{name}");
+    match mentioned(std::slice::from_ref(body)).contains(&name.to_string()) {
+        true => quote!(#name),
+        false => quote!(_),
     }
 }

@@ -1,12 +1,15 @@
 //! The names that generated code takes from libraries, and the `use` lines for them.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::source::{import, mentioned};
+use crate::source::import;
 
 const FROM_RUNTIME: &[&str] = &[
     "Connections",
+    "Ctx",
     "Document",
     "Effect",
     "Expr",
@@ -21,6 +24,7 @@ const FROM_RUNTIME: &[&str] = &[
     "Message",
     "Mode",
     "NodeDef",
+    "Operation",
     "Result",
     "Retrieve",
     "Role",
@@ -28,35 +32,72 @@ const FROM_RUNTIME: &[&str] = &[
     "Split",
     "Sql",
     "SqlResult",
+    "State",
     "ToolDef",
     "Tools",
+    "Update",
     "delay",
     "each",
+    "field",
     "join",
+    "node",
     "passthrough",
+    "try_map",
 ];
-const FROM_DECLARED: [&str; 9] = [
+const FROM_DECLARED: &[&str] = &[
     "Ask",
     "CheckedEnds",
-    "CheckedPorts",
+    "CheckedInput",
+    "CheckedOutput",
+    "Exact",
     "Messages",
     "Prompt",
+    "Schemas",
     "Updates",
+    "Variables",
     "embed",
+    "exact",
+    "is_truthy",
+    "missing",
     "node_tool",
+    "to_json",
+    "to_text",
     "when",
 ];
-const FROM_SCHEMA: [&str; 2] = ["Schema", "Types"];
 
-/// Other names that generated code uses and a user's must not hide.
-const OTHERS: [&str; 34] = [
+const LIBRARIES: [(&str, &[&str]); 7] = [
+    ("indexmap", &["IndexMap"]),
+    ("schemars", &["JsonSchema"]),
+    ("serde", &["Deserialize", "Deserializer", "Serialize"]),
+    ("serde_json", &["json"]),
+    ("superstep::declared", FROM_DECLARED),
+    ("superstep::schema", &["Schema"]),
+    ("superstep", FROM_RUNTIME),
+];
+
+/// The cargo feature that each of those needs, if it needs one.
+const FEATURES: [(&str, &[&str]); 6] = [
+    ("expr", &["Ask", "Expr", "Messages", "Prompt", "Updates", "when"]),
+    ("http", &["Http"]),
+    ("mcp", &["Mcp", "McpTools"]),
+    ("retrieval", &["Index", "Load", "Retrieve", "Split"]),
+    ("script", &["Script"]),
+    ("sql", &["Sql"]),
+];
+
+/// Other names that generated code uses and a user's must not hide, and those that clippy refuses.
+const OTHERS: &[&str] = &[
     "Box",
     "Clone",
     "Copy",
     "Debug",
     "Default",
     "Deserialize",
+    "Deserializer",
     "Duration",
+    "Error",
+    "Schema",
+    "ToolCall",
     "Eq",
     "Err",
     "From",
@@ -78,8 +119,17 @@ const OTHERS: [&str; 34] = [
     "initial_state",
     "input_schema",
     "json",
-    "node",
-    "schema",
+    "baz",
+    "built",
+    "foo",
+    "indexmap",
+    "quux",
+    "serde_json",
+    "superstep",
+    "ctx",
+    "input",
+    "output",
+    "state",
     "start",
     "std",
     "tools",
@@ -87,7 +137,9 @@ const OTHERS: [&str; 34] = [
 ];
 
 /// Names that a graph's module cannot have: the crate's own files, other crates, Cargo's folders and Windows devices.
-pub(crate) const MODULE_NAMES: [&str; 23] = [
+pub(crate) const MODULE_NAMES: &[&str] = &[
+    "cases",
+    "runtime",
     "alloc",
     "aux",
     "bin",
@@ -114,23 +166,33 @@ pub(crate) const MODULE_NAMES: [&str; 23] = [
 ];
 
 pub(crate) fn taken_names() -> impl Iterator<Item = &'static &'static str> {
-    FROM_RUNTIME.iter().chain(&FROM_DECLARED).chain(&FROM_SCHEMA).chain(&OTHERS)
+    FROM_RUNTIME.iter().chain(FROM_DECLARED).chain(OTHERS)
 }
 
-/// The `use` lines that `items` need, in the usual three groups.
-/// `traits` are needed without being named; `types` are the crate's own.
-pub(crate) fn needed(items: &[TokenStream], traits: &[&str], types: &[String]) -> Vec<TokenStream> {
-    let mut names = mentioned(items);
-    names.extend(traits.iter().map(|name| (*name).to_owned()));
-    let libraries = [
-        import(quote!(indexmap), ["IndexMap"], &names),
-        import(quote!(schemars), ["JsonSchema"], &names),
-        import(quote!(serde), ["Deserialize", "Serialize"], &names),
-        import(quote!(serde_json), ["json"], &names),
-        import(quote!(superstep::declared), FROM_DECLARED, &names),
-        import(quote!(superstep::schema), FROM_SCHEMA, &names),
-        import(quote!(superstep), FROM_RUNTIME.iter().copied(), &names),
-    ];
-    let own = import(quote!(crate::types), types.iter().map(String::as_str), &names);
-    vec![import(quote!(std::time), ["Duration"], &names), quote!(#(#libraries)*), own]
+pub(crate) fn features(names: &BTreeSet<String>) -> impl Iterator<Item = &'static str> {
+    let needed = FEATURES.iter().filter(|(_, items)| items.iter().any(|it| names.contains(*it)));
+    needed.map(|(feature, _)| *feature)
+}
+
+/// The `use` lines for `names`, in the usual three groups. `types` are the crate's own, and
+/// `others` holds further items by the module that they are in.
+pub(crate) fn needed(
+    names: &BTreeSet<String>,
+    types: &[String],
+    others: &BTreeMap<String, BTreeSet<String>>,
+) -> Vec<TokenStream> {
+    let mut offered = others.clone();
+    for (module, items) in LIBRARIES {
+        offered.entry(module.into()).or_default().extend(items.iter().map(|it| (*it).to_owned()));
+    }
+    let libraries = offered.iter().map(|(module, items)| {
+        import(module.parse().unwrap_or_default(), items.iter().map(String::as_str), names)
+    });
+    let own = import(quote!(crate::types), types.iter().map(String::as_str), names);
+    vec![import(quote!(std::time), ["Duration"], names), libraries.collect(), own]
+}
+
+/// Whether `name` is imported from `module` wherever it is used.
+pub(crate) fn offers(module: &str, name: &str) -> bool {
+    LIBRARIES.iter().any(|(it, names)| *it == module && names.contains(&name))
 }

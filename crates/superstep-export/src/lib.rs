@@ -1,7 +1,7 @@
 //! Turns a graph file into a Rust crate: structs and enums, and a function that builds each graph.
 //!
-//! [`generate`] gives the files; [`export`] writes them beside a copy of the runtime crates.
-//! Each node kind writes its own code, in `superstep-file`.
+//! [`generate`] gives the files. A [`Plan`] compares them with a folder, and writes them there.
+//! Each node kind writes its own code, in `superstep-file`; `translate` turns expressions into Rust.
 
 mod documents;
 mod folder;
@@ -10,34 +10,71 @@ mod imports;
 mod names;
 mod package;
 mod project;
+mod readme;
+mod runtime;
 mod settings;
 mod source;
+mod translate;
 mod types;
 
+use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use specta::Type;
 use superstep_connect::Connections;
 use superstep_file::{Bundle, Invalid, Problem};
 
-use documents::Documents;
+pub use folder::{Change, ChangeKind, Choices, Plan};
 use project::Project;
+pub use runtime::Runtime;
 use source::SourceFile;
 
-/// The runtime crates as they were when this one was built, by path.
-const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+/// What is exported.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The graph, and those that it uses.
+    pub bundle: &'a Bundle,
+    /// Its workspace's connections.
+    pub connections: &'a Connections,
+    /// The text of its `NAME.test.json`, if it has one.
+    pub cases: Option<&'a str>,
+}
 
-/// The versions that the runtime was built with.
-const LOCK: &str = include_str!(concat!(env!("OUT_DIR"), "/Cargo.lock"));
+/// An exported crate, without the runtime and the documents that it carries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Type)]
+pub struct Generated {
+    /// Its files, the root graph's first.
+    pub files: Vec<ExportedFile>,
+    /// The expressions that stay Jinja.
+    pub untranslated: Vec<Untranslated>,
+}
 
 /// One file of an exported crate.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
 pub struct ExportedFile {
     /// Its path in the crate, with `/`.
     pub path: String,
     /// Its content.
     pub text: String,
+    /// Whether it only starts off a `rust` node, and is the user's from then on.
+    pub is_stub: bool,
+}
+
+/// An expression that has no faithful translation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Type)]
+pub struct Untranslated {
+    /// The graph's file.
+    pub file: String,
+    /// The node that has it, or that its branch leaves.
+    pub node: String,
+    /// Which of the node's fields it is.
+    pub field: String,
+    /// The expression.
+    pub source: String,
+    /// Why it stays Jinja.
+    pub reason: String,
 }
 
 /// Why a graph was not exported.
@@ -56,7 +93,7 @@ pub enum ExportError {
     },
     /// Exporting would overwrite someone's work.
     #[error(
-        "nothing was written, because these files in {} were edited since the last export: {}; move them away or export to another folder",
+        "nothing was written, because these files in {} were edited since the last export: {}",
         folder.display(), files.join(", ")
     )]
     Edited {
@@ -65,6 +102,9 @@ pub enum ExportError {
         /// The paths of the edited files.
         files: Vec<String>,
     },
+    /// A choice or the test file cannot be used.
+    #[error("{0}")]
+    Unusable(String),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {
@@ -85,50 +125,45 @@ impl ExportError {
     }
 }
 
-/// The files of the crate, the root graph's first, without the runtime and documents that it carries.
-pub fn generate(
-    bundle: &Bundle,
-    connections: &Connections,
-) -> Result<Vec<ExportedFile>, ExportError> {
+/// Writes the crate's files, in memory.
+pub fn generate(subject: Subject<'_>, runtime: &Runtime) -> Result<Generated, ExportError> {
+    let Subject { bundle, connections, .. } = subject;
     let root = bundle.checked(connections)?;
     let mut project = Project::new(bundle.graphs());
-    let mut files = Vec::new();
+    let mut sources = Vec::new();
     for graph in bundle.graphs().values().rev() {
-        let text = graph::module(&mut project, graph).print()?;
-        files.push(ExportedFile::new(format!("src/{}.rs", project.modules[&*graph.file]), text));
+        let module = graph::module(&mut project, graph);
+        sources.push((format!("src/{}.rs", project.modules[&*graph.file]), module));
     }
-    let package = package::files(&project, root, &Documents::of(bundle, connections).notes())?;
+    let items = project.types.items(project.describes_types);
+    if !items.is_empty() {
+        let imports = imports::needed(&project.types.names_used(&items), &[], &BTreeMap::new());
+        let about = "The values that move through the graphs.".into();
+        sources.push(("src/types.rs".into(), SourceFile { about, imports, items }));
+    }
 
-    let items = project.types.into_items();
-    let types = SourceFile {
-        about: "The types of the graphs.".into(),
-        imports: imports::needed(&items, &[], &[]),
-        items,
-    };
-    files.push(ExportedFile::new("src/types.rs", types.print()?));
-    files.extend(package);
-    files.extend(
-        project
-            .included
-            .into_iter()
-            .map(|(path, text)| ExportedFile::new(format!("src/{path}"), text)),
-    );
-    files.extend(settings::files(connections)?);
-    Ok(files)
-}
-
-/// Writes the crate into `out`, which must be new, empty, or an unedited export of the same graph.
-pub fn export(bundle: &Bundle, connections: &Connections, out: &Path) -> Result<(), ExportError> {
-    let generated =
-        generate(bundle, connections)?.into_iter().map(|file| (file.path, file.text.into()));
-    let runtime = RUNTIME.iter().map(|(path, text)| (format!("runtime/{path}"), (*text).into()));
-    let documents = Documents::of(bundle, connections).read()?;
-    let files: Vec<_> = generated.chain(runtime).chain(documents).collect();
-    folder::write(out, &bundle.graphs()[bundle.root()].name, &files, LOCK)
+    let mut files = Vec::new();
+    for (path, source) in sources {
+        files.push(ExportedFile::new(path, source.print()?));
+    }
+    for (path, stub) in std::mem::take(&mut project.stubs) {
+        files.push(ExportedFile {
+            is_stub: true,
+            ..ExportedFile::new(format!("src/{path}"), stub.print()?)
+        });
+    }
+    let settings = settings::Settings::of(subject)?;
+    let package = package::Package::new(&project, root, &settings, &files);
+    files.extend(package.files(subject, runtime)?);
+    let included = project.included.into_iter();
+    files.extend(included.map(|(path, text)| ExportedFile::new(format!("src/{path}"), text)));
+    files.extend(settings.files);
+    source::format_all(&mut files);
+    Ok(Generated { files, untranslated: project.untranslated })
 }
 
 impl ExportedFile {
     fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into() }
+        Self { path: path.into(), text: text.into(), is_stub: false }
     }
 }

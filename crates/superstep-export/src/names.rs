@@ -19,6 +19,16 @@ impl Namespace {
         Self(taken.into_iter().map(|name| (*name).to_owned()).collect())
     }
 
+    /// Keeps a name from being given out. False if it already was.
+    pub(crate) fn reserve(&mut self, name: &str) -> bool {
+        self.0.insert(name.to_owned())
+    }
+
+    /// Lets a name be given out again.
+    pub(crate) fn release(&mut self, name: &Ident) {
+        self.0.remove(&name.to_string());
+    }
+
     /// A `snake_case` identifier. `noun` stands in front of a name that cannot start one.
     pub(crate) fn snake(&mut self, name: &str, noun: &str) -> Ident {
         self.claim(&words(name, noun).to_snake_case(), "_")
@@ -27,6 +37,13 @@ impl Namespace {
     /// An `UpperCamelCase` identifier.
     pub(crate) fn camel(&mut self, name: &str, noun: &str) -> Ident {
         self.claim(&words(name, noun).to_upper_camel_case(), "")
+    }
+
+    /// The same for a type. One that is called `State`, as the library's is, becomes `StateData`.
+    pub(crate) fn type_name(&mut self, name: &str) -> Ident {
+        let base = words(name, "type").to_upper_camel_case();
+        let is_librarys = crate::imports::taken_names().any(|taken| *taken == base);
+        self.claim(&if is_librarys { base + "Data" } else { base }, "")
     }
 
     fn claim(&mut self, base: &str, separator: &str) -> Ident {

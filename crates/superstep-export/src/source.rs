@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::quote;
 
-use crate::ExportError;
+use crate::{ExportError, ExportedFile};
 
 const COMMENT_WIDTH: usize = 88;
 
@@ -37,7 +37,7 @@ impl SourceFile {
             .lines()
             .flat_map(|line| [if line.trim() == "paragraph!();" { "" } else { line }, "\n"])
             .collect();
-        Ok(formatted(text))
+        Ok(text)
     }
 }
 
@@ -53,13 +53,28 @@ pub(crate) fn paragraph() -> TokenStream {
 }
 
 /// prettyplease is close to rustfmt but not the same, so the real one has the last word if installed.
-pub(crate) fn formatted(text: String) -> String {
-    rustfmt(&text).unwrap_or(text)
+pub(crate) fn format_all(files: &mut [ExportedFile]) {
+    const AT_ONCE: usize = 8;
+    let mut code: Vec<_> = files.iter_mut().filter(|file| file.path.ends_with(".rs")).collect();
+    for batch in code.chunks_mut(AT_ONCE) {
+        std::thread::scope(|threads| {
+            for file in batch {
+                threads.spawn(|| rustfmt(&file.text).map(|text| file.text = text));
+            }
+        });
+    }
 }
 
 fn rustfmt(text: &str) -> Option<String> {
     let mut child = Command::new("rustfmt")
-        .args(["--edition", "2024", "--config-path", NO_CONFIG])
+        .args([
+            "--edition",
+            "2024",
+            "--config-path",
+            NO_CONFIG,
+            "--config",
+            "use_small_heuristics=Max",
+        ])
         // rustup would obey a `rust-toolchain.toml` in the workspace, which can name any program.
         .current_dir(std::env::current_exe().ok()?.parent()?)
         .stdin(Stdio::piped())
@@ -73,6 +88,9 @@ fn rustfmt(text: &str) -> Option<String> {
     (written.is_ok() && output.status.success())
         .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
+
+/// The crate's `rustfmt.toml`, which also shields it from one in a folder above.
+pub(crate) const STYLE: &str = "use_small_heuristics = \"Max\"\n";
 
 /// An empty configuration, so that a `rustfmt.toml` near the working folder has no say.
 const NO_CONFIG: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -91,10 +109,17 @@ fn comment_lines(text: &str) -> Vec<String> {
         let word: String = word.chars().filter(visible).collect();
         match lines.last_mut() {
             Some(line) if line.len() + word.len() < COMMENT_WIDTH => *line += &format!(" {word}"),
+            // Clippy reads a line that starts so as a list or a quotation, and wants the next indented.
+            _ if word.starts_with('>') || is_bullet(&word) => lines.push(format!(" \\{word}")),
             _ => lines.push(format!(" {word}")),
         }
     }
     lines
+}
+
+fn is_bullet(word: &str) -> bool {
+    let number = word.strip_suffix(['.', ')']);
+    ["-", "*", "+"].contains(&word) || number.is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
 /// The identifiers that start a path somewhere in `items`: those that may need importing.
@@ -110,12 +135,9 @@ pub(crate) fn mentioned(items: &[TokenStream]) -> BTreeSet<String> {
             let is_in_path = punct(index.checked_sub(2)) == Some((':', Spacing::Joint))
                 && matches!(punct(index.checked_sub(1)), Some((':', _)));
             let is_field = punct(Some(index + 1)) == Some((':', Spacing::Alone));
-            // A variant's name follows its attribute.
-            let is_variant = index > 0
-                && matches!(&tokens[index - 1], TokenTree::Group(g) if g.delimiter() == Delimiter::Bracket);
             match token {
                 TokenTree::Group(group) => scan(group.stream(), found),
-                TokenTree::Ident(name) if !(is_method || is_in_path || is_field || is_variant) => {
+                TokenTree::Ident(name) if !(is_method || is_in_path || is_field) => {
                     found.insert(name.to_string());
                 }
                 _ => {}

@@ -1,261 +1,348 @@
 //! Turns structural types into Rust structs and enums.
 
+mod cycles;
 mod literal;
+mod print;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-use superstep_core::schema::{Field, Record, Schema, Type, Union};
+use quote::{format_ident, quote};
+use superstep_core::Json;
+use superstep_core::schema::{Record, Schema, Type};
 
-pub(crate) use literal::json_literal;
+use cycles::{definition_of, is_newtype, needs_box, reached};
+pub(crate) use literal::{integer_literal, json_literal};
 
 use crate::names::Namespace;
-use crate::source::doc;
 
-/// The structs, enums and aliases of one exported crate. Equal types share one definition.
+/// A Rust type in the exported crate.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Ty {
+    Json,
+    Unit,
+    Bool,
+    Int,
+    Float,
+    Str,
+    List(Box<Ty>),
+    Map(Box<Ty>),
+    /// An `Option` whose `None` is null.
+    Nullable(Box<Ty>),
+    /// An `Option` whose `None` is undefined: a field that was left out, an index past the end.
+    Absent(Box<Ty>),
+    Boxed(Box<Ty>),
+    /// The [`Definition`] with this index.
+    Defined(usize),
+    /// A length, inside an expression.
+    Count,
+    /// A calculation, inside an expression.
+    Exact,
+}
+
+impl Ty {
+    pub(crate) fn nullable(self) -> Self {
+        match self {
+            Self::Json | Self::Unit | Self::Nullable(_) => self,
+            _ => Self::Nullable(Box::new(self)),
+        }
+    }
+
+    pub(crate) fn absent(self) -> Self {
+        Self::Absent(Box::new(self))
+    }
+
+    /// What is in it, if it is an `Option`.
+    pub(crate) fn optional(&self) -> Option<&Self> {
+        match self {
+            Self::Nullable(inner) | Self::Absent(inner) => Some(inner),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) struct Definition {
+    pub(crate) name: Ident,
+    pub(crate) shape: Shape,
+    description: Option<String>,
+}
+
+pub(crate) enum Shape {
+    Struct(Members),
+    Enum(Vec<Choice>),
+    Union {
+        tag: String,
+        variants: Vec<(Choice, Members)>,
+    },
+    Newtype(Ty),
+    /// A struct of the library, with those of its fields that read the same in Rust and in JSON.
+    Library(Members),
+}
+
+/// A variant, and its text in JSON.
+pub(crate) struct Choice {
+    pub(crate) text: String,
+    pub(crate) name: Ident,
+}
+
+#[derive(Default)]
+pub(crate) struct Members {
+    pub(crate) listed: Vec<Member>,
+    /// The map that holds all other fields, and the type of its values.
+    pub(crate) rest: Option<(Ident, Ty)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub(crate) key: String,
+    pub(crate) name: Ident,
+    pub(crate) ty: Ty,
+    pub(crate) default: Option<Json>,
+    description: Option<String>,
+}
+
+impl Members {
+    pub(crate) fn get(&self, key: &str) -> Option<&Member> {
+        self.listed.iter().find(|member| member.key == key)
+    }
+
+    fn of(fields: impl IntoIterator<Item = (String, Ty)>) -> Self {
+        let mut names = Namespace::default();
+        let member = |(key, ty): (String, Ty)| Member {
+            name: names.snake(&key, "field"),
+            key,
+            ty,
+            default: None,
+            description: None,
+        };
+        Self { listed: fields.into_iter().map(member).collect(), rest: None }
+    }
+}
+
+/// The structs and enums of one exported crate. Equal types share one definition.
 pub(crate) struct RustTypes {
     names: Namespace,
-    functions: Namespace,
-    /// Each definition's name, by a text that is equal only for equal types.
-    defined: HashMap<String, Ident>,
-    /// The definitions, each in the place where it was first needed.
-    items: Vec<TokenStream>,
+    definitions: Vec<Definition>,
+    /// Each definition's index, by a text that is equal only for equal types.
+    known: HashMap<String, usize>,
+}
+
+/// Where a type is being read from.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    schema: &'a Schema,
+    /// A value of a declared type has passed a port, which drops null from an optional field.
+    is_declared: bool,
 }
 
 impl RustTypes {
     pub(crate) fn new(names: Namespace) -> Self {
-        Self { names, functions: Namespace::default(), defined: HashMap::new(), items: Vec::new() }
+        Self { names, definitions: Vec::new(), known: HashMap::new() }
     }
 
     /// The Rust type of a schema. `hint` names it if it has no name of its own.
-    pub(crate) fn of(&mut self, schema: &Schema, hint: &str) -> TokenStream {
-        self.reference(schema, schema.ty(), hint)
+    pub(crate) fn of(&mut self, schema: &Schema, hint: &str) -> Ty {
+        self.read(Origin { schema, is_declared: false }, schema.ty(), hint)
     }
 
     /// Defines a file's named type, with its description.
     pub(crate) fn declare(&mut self, schema: &Schema, description: Option<&str>) {
-        self.define(schema, schema.ty(), "", description);
+        let ty = self.of(schema, "");
+        let is_own = !matches!(definition_of(schema, schema.ty()), Type::Named(_));
+        if let (Ty::Defined(index), Some(text), true) = (ty, description, is_own) {
+            self.definitions[index].description.get_or_insert_with(|| text.to_owned());
+        }
     }
 
+    /// Defines a struct that no schema describes.
+    pub(crate) fn add_struct(
+        &mut self,
+        hint: &str,
+        about: String,
+        fields: Vec<(String, Ty)>,
+    ) -> Ty {
+        let (name, shape) = (self.names.type_name(hint), Shape::Struct(Members::of(fields)));
+        self.definitions.push(Definition { name, shape, description: Some(about) });
+        Ty::Defined(self.definitions.len() - 1)
+    }
+
+    pub(crate) fn definition(&self, ty: &Ty) -> Option<&Definition> {
+        if let Ty::Defined(index) = ty { self.definitions.get(*index) } else { None }
+    }
+
+    pub(crate) fn shape(&self, ty: &Ty) -> Option<&Shape> {
+        self.definition(ty).map(|definition| &definition.shape)
+    }
+
+    /// The names that `types.rs` defines.
     pub(crate) fn names(&self) -> Vec<String> {
-        self.defined.values().map(Ident::to_string).collect()
+        let own = self.definitions.iter().filter(|it| !matches!(it.shape, Shape::Library(_)));
+        own.map(|it| it.name.to_string()).collect()
     }
 
-    pub(crate) fn into_items(self) -> Vec<TokenStream> {
-        self.items
+    /// Keeps a name for a library's item, unless one of these types has it.
+    pub(crate) fn leave_free(&mut self, name: &str) -> bool {
+        self.names.reserve(name);
+        self.definitions.iter().all(|it| it.name != name || matches!(it.shape, Shape::Library(_)))
     }
 
-    fn reference(&mut self, schema: &Schema, ty: &Type, hint: &str) -> TokenStream {
+    pub(crate) fn is_copy(&self, ty: &Ty) -> bool {
         match ty {
-            Type::Any => quote!(Json),
-            Type::Null => quote!(()),
-            Type::Boolean => quote!(bool),
-            Type::Integer => quote!(i64),
-            Type::Number => quote!(f64),
-            Type::String => quote!(String),
-            Type::List(item) => {
-                let item = self.reference(schema, item, &format!("{hint} item"));
-                quote!(Vec<#item>)
-            }
-            Type::Map(value) => {
-                let value = self.reference(schema, value, &format!("{hint} value"));
-                quote!(IndexMap<String, #value>)
-            }
-            Type::Optional(inner) => {
-                let inner = self.reference(schema, inner, hint);
-                quote!(Option<#inner>)
-            }
-            Type::Named(name) if name == "Message" => quote!(Message),
-            Type::Named(name) if name == "Document" => quote!(Document),
-            Type::Named(_) | Type::Enum(_) | Type::Record(_) | Type::Union(_) => {
-                let name = self.define(schema, ty, hint, None);
+            Ty::Unit | Ty::Bool | Ty::Int | Ty::Float | Ty::Count | Ty::Exact => true,
+            Ty::Nullable(inner) | Ty::Absent(inner) => self.is_copy(inner),
+            _ => matches!(self.shape(ty), Some(Shape::Enum(_))),
+        }
+    }
+
+    pub(crate) fn spell(&self, ty: &Ty) -> TokenStream {
+        let around = |outer: TokenStream, inner: &Ty| {
+            let inner = self.spell(inner);
+            quote!(#outer #inner>)
+        };
+        match ty {
+            Ty::Json => quote!(Json),
+            Ty::Unit => quote!(()),
+            Ty::Bool => quote!(bool),
+            Ty::Int => quote!(i64),
+            Ty::Float => quote!(f64),
+            Ty::Str => quote!(String),
+            Ty::Count => quote!(usize),
+            Ty::Exact => quote!(Exact),
+            Ty::List(item) => around(quote!(Vec<), item),
+            Ty::Map(value) => around(quote!(IndexMap < String,), value),
+            Ty::Nullable(inner) | Ty::Absent(inner) => around(quote!(Option<), inner),
+            Ty::Boxed(inner) => around(quote!(Box<), inner),
+            Ty::Defined(index) => {
+                let name = &self.definitions[*index].name;
                 quote!(#name)
             }
         }
     }
 
-    /// As [`reference`](Self::reference), inside a definition, where a cycle needs a `Box`.
-    fn member(&mut self, schema: &Schema, ty: &Type, hint: &str) -> TokenStream {
+    fn read(&mut self, from: Origin<'_>, ty: &Type, hint: &str) -> Ty {
+        match ty {
+            Type::Any => Ty::Json,
+            Type::Null => Ty::Unit,
+            Type::Boolean => Ty::Bool,
+            Type::Integer => Ty::Int,
+            Type::Number => Ty::Float,
+            Type::String => Ty::Str,
+            Type::List(item) => Ty::List(self.read(from, item, &format!("{hint} item")).into()),
+            Type::Map(value) => Ty::Map(self.read(from, value, &format!("{hint} value")).into()),
+            Type::Optional(inner) => self.read(from, inner, hint).nullable(),
+            Type::Named(name) if name == "Message" || name == "Document" => self.library(name),
+            Type::Named(name) => {
+                let from = Origin { is_declared: true, ..from };
+                match definition_of(from.schema, ty) {
+                    Type::Enum(_) | Type::Record(_) | Type::Union(_) => self.define(from, ty, name),
+                    _ if is_newtype(from.schema, ty) => self.define(from, ty, name),
+                    other => self.read(from, other, name),
+                }
+            }
+            Type::Enum(_) | Type::Record(_) | Type::Union(_) => self.define(from, ty, hint),
+        }
+    }
+
+    /// As [`read`](Self::read), inside a definition, where a cycle needs a `Box`.
+    fn member(&mut self, from: Origin<'_>, ty: &Type, hint: &str) -> Ty {
         if let Type::Optional(inner) = ty {
-            let inner = self.member(schema, inner, hint);
-            return quote!(Option<#inner>);
+            return self.member(from, inner, hint).nullable();
         }
-        let plain = self.reference(schema, ty, hint);
-        if needs_box(schema, ty) { quote!(Box<#plain>) } else { plain }
+        match self.read(from, ty, hint) {
+            plain if !needs_box(from.schema, ty) => plain,
+            Ty::Nullable(inner) => Ty::Boxed(inner).nullable(),
+            plain => Ty::Boxed(plain.into()),
+        }
     }
 
-    fn define(
-        &mut self,
-        schema: &Schema,
-        ty: &Type,
-        hint: &str,
-        description: Option<&str>,
-    ) -> Ident {
-        let identity = identity(schema, ty);
-        if let Some(name) = self.defined.get(&identity) {
-            return name.clone();
-        }
-        let name = self.names.camel(if let Type::Named(name) = ty { name } else { hint }, "type");
-        self.defined.insert(identity, name.clone());
-        let place = self.items.len();
-        self.items.push(TokenStream::new());
-
-        let derives =
-            quote!(#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]);
-        let item = match definition_of(schema, ty) {
-            Type::Record(record) => {
-                let fields = self.fields(schema, record, None, &name.to_string());
-                quote!(#derives pub struct #name { #(#fields),* })
-            }
-            Type::Union(union) => {
-                let (tag, variants) = (&union.tag, self.variants(schema, union, &name));
-                quote!(#derives #[serde(tag = #tag)] pub enum #name { #(#variants),* })
-            }
-            Type::Enum(values) => {
-                let variants = variant_names(values.iter());
-                quote! {
-                    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-                    pub enum #name { #(#[serde(rename = #values)] #variants),* }
+    fn library(&mut self, name: &str) -> Ty {
+        let text = |key: &str| (key.to_owned(), Ty::Str);
+        let maybe = |key: &str| (key.to_owned(), Ty::Str.absent());
+        let index = *self.known.entry(name.to_owned()).or_insert_with(|| {
+            let fields = match name {
+                "Message" => vec![text("content"), maybe("name"), maybe("finish_reason")],
+                "Document" => {
+                    vec![text("id"), text("content"), ("score".into(), Ty::Float.absent())]
                 }
-            }
-            other => {
-                let inner = self.member(schema, other, &format!("{name} data"));
-                match is_newtype(schema, ty) {
-                    true => quote!(#derives pub struct #name(pub #inner);),
-                    false => quote!(pub type #name = #inner;),
-                }
-            }
-        };
-        let doc = doc(description);
-        self.items[place] = quote!(#doc #item);
-        name
-    }
-
-    fn variants(&mut self, schema: &Schema, union: &Union, owner: &Ident) -> Vec<TokenStream> {
-        let names = variant_names(union.variants.iter().map(|variant| &variant.name));
-        let variants = union.variants.iter().zip(names).map(|(variant, name)| {
-            let fields = match schema.resolve(&variant.ty) {
-                Type::Record(record) => {
-                    self.fields(schema, record, Some(&union.tag), &format!("{owner} {name}"))
-                }
-                _ => Vec::new(),
+                _ => vec![text("id"), text("name"), text("arguments")],
             };
-            let (tag, body) =
-                (&variant.name, (!fields.is_empty()).then(|| quote!({ #(#fields),* })));
-            quote!(#[serde(rename = #tag)] #name #body)
+            let (name, shape) = (format_ident!("{name}"), Shape::Library(Members::of(fields)));
+            self.definitions.push(Definition { name, shape, description: None });
+            self.definitions.len() - 1
         });
-        variants.collect()
+        if name == "Message" && !self.known.contains_key("ToolCall") {
+            let calls =
+                Members::of([("tool_calls".into(), Ty::List(self.library("ToolCall").into()))]);
+            if let Shape::Library(members) = &mut self.definitions[index].shape {
+                members.listed.extend(calls.listed);
+            }
+        }
+        Ty::Defined(index)
+    }
+
+    fn define(&mut self, from: Origin<'_>, ty: &Type, hint: &str) -> Ty {
+        let identity = identity(from.schema, ty);
+        if let Some(index) = self.known.get(&identity) {
+            return Ty::Defined(*index);
+        }
+        let (index, name) = (self.definitions.len(), self.names.type_name(hint));
+        let owner = name.to_string();
+        self.known.insert(identity, index);
+        self.definitions.push(Definition {
+            name,
+            shape: Shape::Newtype(Ty::Unit),
+            description: None,
+        });
+
+        self.definitions[index].shape = match definition_of(from.schema, ty) {
+            Type::Record(record) => Shape::Struct(self.members(from, record, None, &owner)),
+            Type::Enum(values) => Shape::Enum(choices(values.iter())),
+            Type::Union(union) => {
+                let names = choices(union.variants.iter().map(|variant| &variant.name));
+                let variants = union.variants.iter().zip(names).map(|(variant, choice)| {
+                    let owner = format!("{owner} {}", choice.name);
+                    let members = match from.schema.resolve(&variant.ty) {
+                        Type::Record(record) => {
+                            self.members(from, record, Some(&union.tag), &owner)
+                        }
+                        _ => Members::default(),
+                    };
+                    (choice, members)
+                });
+                Shape::Union { tag: union.tag.clone(), variants: variants.collect() }
+            }
+            other => Shape::Newtype(self.member(from, other, &format!("{owner} data"))),
+        };
+        Ty::Defined(index)
     }
 
     /// The fields of a struct or, given the `tag` to leave out, of an enum's variant.
-    fn fields(
+    fn members(
         &mut self,
-        schema: &Schema,
+        from: Origin<'_>,
         record: &Record,
         tag: Option<&str>,
         owner: &str,
-    ) -> Vec<TokenStream> {
-        let visibility = tag.is_none().then(|| quote!(pub));
-        let (fields, rest) = field_names(record, tag);
-        let mut declared = Vec::new();
-        for (key, field, name) in fields {
-            let hint = format!("{owner} {key}");
-            let mut options = Vec::from_iter((name != key).then(|| quote!(rename = #key)));
-            let mut ty = self.member(schema, stored_type(schema, field), &hint);
-            if let Some(default) = &field.default {
-                let function = self.functions.snake(&format!("default {hint}"), "default");
-                let value = self.member_literal(schema, &field.ty, default, &hint);
-                self.items.push(quote!(fn #function() -> #ty { #value }));
-                let function = function.to_string();
-                options.push(quote!(default = #function));
-            } else if !field.required {
-                ty = quote!(Option<#ty>);
-                options.push(quote!(skip_serializing_if = "Option::is_none"));
-            }
-            let (doc, serde) = (
-                doc(field.description.as_deref()),
-                (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)])),
-            );
-            declared.push(quote!(#doc #serde #visibility #name: #ty));
+    ) -> Members {
+        let (mut names, mut listed) = (Namespace::default(), Vec::new());
+        for (key, field) in record.fields.iter().filter(|(key, _)| Some(key.as_str()) != tag) {
+            let ty = match self.member(from, &field.ty, &format!("{owner} {key}")) {
+                ty if field.required || field.default.is_some() => ty,
+                Ty::Nullable(inner) if from.is_declared => Ty::Absent(inner),
+                ty => ty.absent(),
+            };
+            let (default, description) = (field.default.clone(), field.description.clone());
+            let name = names.snake(key, "field");
+            listed.push(Member { key: key.clone(), name, ty, default, description });
         }
-        if let Some(ty) = &record.rest {
-            let ty = self.reference(schema, ty, &format!("{owner} other"));
-            declared.push(quote!(#[serde(flatten)] #visibility #rest: IndexMap<String, #ty>));
-        }
-        declared
+        let rest = record.rest.as_ref().map(|ty| self.read(from, ty, &format!("{owner} other")));
+        Members { listed, rest: rest.map(|ty| (names.snake("other", "field"), ty)) }
     }
 }
 
-/// A record's fields with their Rust names, and the name of the map that holds all others.
-fn field_names<'a>(
-    record: &'a Record,
-    tag: Option<&str>,
-) -> (Vec<(&'a String, &'a Field, Ident)>, Ident) {
+fn choices<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<Choice> {
     let mut names = Namespace::default();
-    let fields = record.fields.iter().filter(|(key, _)| Some(key.as_str()) != tag);
-    let fields = fields.map(|(key, field)| (key, field, names.snake(key, "field"))).collect();
-    (fields, names.snake("other", "field"))
-}
-
-fn variant_names<'a>(values: impl Iterator<Item = &'a String>) -> Vec<Ident> {
-    let mut names = Namespace::default();
-    values.map(|value| names.camel(value, "value")).collect()
-}
-
-/// A field that may be absent becomes an `Option`, which already covers null.
-fn stored_type<'a>(schema: &'a Schema, field: &'a Field) -> &'a Type {
-    match schema.resolve(&field.ty) {
-        Type::Optional(inner) if !field.required && field.default.is_none() => inner,
-        _ => &field.ty,
-    }
-}
-
-/// What a name stands for, one step down.
-fn definition_of<'a>(schema: &'a Schema, ty: &'a Type) -> &'a Type {
-    let Type::Named(name) = ty else { return ty };
-    schema.definition(name).unwrap_or(&Type::Any)
-}
-
-fn parts(ty: &Type) -> Vec<&Type> {
-    match ty {
-        Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => vec![inner],
-        Type::Record(record) => {
-            record.fields.values().map(|field| &field.ty).chain(record.rest.as_deref()).collect()
-        }
-        Type::Union(union) => union.variants.iter().map(|variant| &variant.ty).collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// The names that `ty` leads to by way of types that pass `through`.
-fn reached<'a>(
-    schema: &'a Schema,
-    ty: &'a Type,
-    through: impl Fn(&Type) -> bool,
-) -> HashSet<&'a String> {
-    let (mut names, mut pending) = (HashSet::new(), vec![ty]);
-    while let Some(ty) = pending.pop() {
-        match ty {
-            Type::Named(name) if names.insert(name) => pending.push(definition_of(schema, ty)),
-            _ if through(ty) => pending.extend(parts(ty)),
-            _ => {}
-        }
-    }
-    names
-}
-
-fn leads_to_itself(schema: &Schema, ty: &Type, through: impl Fn(&Type) -> bool) -> bool {
-    matches!(ty, Type::Named(name) if reached(schema, definition_of(schema, ty), through).contains(name))
-}
-
-fn needs_box(schema: &Schema, ty: &Type) -> bool {
-    leads_to_itself(schema, ty, |ty| !matches!(ty, Type::List(_) | Type::Map(_)))
-}
-
-/// An alias cannot mention itself, so such a type becomes a struct round its content.
-fn is_newtype(schema: &Schema, ty: &Type) -> bool {
-    leads_to_itself(schema, ty, |ty| !matches!(ty, Type::Record(_) | Type::Union(_)))
+    texts.map(|text| Choice { text: text.clone(), name: names.camel(text, "value") }).collect()
 }
 
 fn identity(schema: &Schema, ty: &Type) -> String {

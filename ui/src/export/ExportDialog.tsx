@@ -1,89 +1,102 @@
-import { FileCode, FolderOpen } from "lucide-react";
-import { useCallback, useState } from "react";
-import { commands, type GraphView } from "../bindings";
+import { FolderOpen, Hammer } from "lucide-react";
+import { useState } from "react";
+import { commands, type ExportReport, type GraphView } from "../bindings";
 import { Button, IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
-import { CodeEditor, type Language } from "../controls/CodeEditor";
 import { Dialog } from "../controls/dialog";
 import { useAttempt } from "../controls/failure";
-import { useLoaded } from "../controls/useLoaded";
+import { Tabs } from "../controls/Tabs";
+import { afterEdits } from "../editor/store";
+import { BuildLog } from "./BuildLog";
+import { startBuild, useBuild } from "./build";
+import { Changes, type Decisions, KEEP, OVERWRITE } from "./Changes";
+import { Preview } from "./Preview";
 
-const LANGUAGES: Record<string, Language> = { rs: "rust", json: "json", sql: "sql" };
+const TABS = ["Code", "Changes", "Build"] as const;
+
+/** Where each graph was last exported to, while the window is open. */
+const lastFolders = new Map<string, string>();
 
 export function ExportDialog({ graph }: { graph: GraphView }) {
-  const preview = useLoaded(useCallback(() => commands.previewExport(graph.file), [graph.file]));
-  const [chosen, setChosen] = useState<string>();
-  const [folder, setFolder] = useState(graph.export_folder);
-  const [written, setWritten] = useState<string>();
+  const building = useBuild((build) => build.status === "running");
+  const [tab, setTab] = useState<(typeof TABS)[number]>(building ? "Build" : "Code");
+  const [folder, setFolder] = useState(lastFolders.get(graph.export_folder) ?? graph.export_folder);
+  const [runtime, setRuntime] = useState("");
+  const [report, setReport] = useState<ExportReport>();
+  const [decisions, setDecisions] = useState<Decisions>({});
   const { attempt, error, busy } = useAttempt();
 
-  const files = preview.value ?? [];
-  const longestRust = files
-    .filter(({ path }) => path.endsWith(".rs"))
-    .sort((a, b) => b.text.length - a.text.length)[0];
-  const shown = files.find(({ path }) => path === chosen) ?? longestRust;
-  const failure = error ?? preview.error;
-
+  function moveTo(other: string) {
+    setFolder(other);
+    setReport(undefined);
+    setDecisions({});
+  }
   async function browse() {
-    setFolder((await commands.pickFolder("Export into an empty folder")) ?? folder);
+    moveTo((await commands.pickFolder("Export into an empty folder")) ?? folder);
   }
   async function write() {
-    setWritten(undefined);
-    setWritten(await commands.exportGraph(graph.file, folder));
+    const decided = (decision: string) =>
+      Object.keys(decisions).filter((path) => decisions[path] === decision);
+    const choices = {
+      runtime: runtime.trim() || null,
+      keep: decided(KEEP),
+      overwrite: decided(OVERWRITE),
+    };
+    const done = await afterEdits(() => commands.exportGraph(graph.file, folder, choices));
+    lastFolders.set(graph.export_folder, done.folder);
+    if (done.written) setDecisions({});
+    setReport(done);
+    setTab("Changes");
+    return done;
+  }
+  async function writeAndBuild() {
+    const done = await write();
+    if (!done.written) return;
+    setTab("Build");
+    await startBuild(done.folder);
   }
 
+  const unready = busy || building || !folder.trim();
   return (
     <Dialog title={`Export ${graph.outline?.name} as a Rust crate`} look="wide">
-      <div className="export-files">
-        <ul className="scroll rows" aria-label="Files">
-          {files.map(({ path }) => (
-            <li key={path}>
-              <button
-                type="button"
-                className="list-row"
-                title={path}
-                aria-current={path === shown?.path}
-                onClick={() => setChosen(path)}
-              >
-                <FileCode className="faint" />
-                <span className="clip">{path}</span>
-              </button>
-            </li>
-          ))}
-        </ul>
-        <div key={shown?.path} className="scroll padded">
-          {shown && (
-            <CodeEditor
-              label={shown.path}
-              language={LANGUAGES[shown.path.split(".").at(-1) ?? ""] ?? "text"}
-              value={shown.text}
-            />
-          )}
-        </div>
+      <div className="bar">
+        <Tabs label="Export" tabs={TABS} current={tab} onChange={setTab} />
+      </div>
+      <div className="export-view" role="tabpanel" aria-label={tab}>
+        {tab === "Code" && <Preview file={graph.file} />}
+        {tab === "Changes" && (
+          <Changes report={report} decisions={decisions} onDecide={setDecisions} />
+        )}
+        {tab === "Build" && <BuildLog folder={report?.folder ?? folder} />}
       </div>
       <div className="stack padded">
-        {failure && <Callout tone="error">{failure}</Callout>}
-        {written && (
-          <Callout tone="done">
-            Written to <code>{written}</code>. Run it there with{" "}
-            <code>cargo run -- --input JSON</code>.
-          </Callout>
-        )}
-        <div className="row">
+        {error && <Callout tone="error">{error}</Callout>}
+        <div className="export-settings">
+          <span>Folder</span>
+          <div className="row">
+            <input
+              className="input"
+              aria-label="Folder"
+              spellCheck={false}
+              value={folder}
+              onChange={(event) => moveTo(event.target.value)}
+            />
+            <IconButton icon={FolderOpen} label="Choose a folder" onClick={browse} />
+          </div>
+          <Button look="primary" disabled={unready} onClick={() => attempt(write)}>
+            Write the crate
+          </Button>
+          <span>Library</span>
           <input
             className="input"
-            aria-label="Folder"
+            aria-label="Library"
             spellCheck={false}
-            value={folder}
-            onChange={(event) => setFolder(event.target.value)}
+            placeholder="Carried in the crate, or as last time. Or give a git URL or a path."
+            value={runtime}
+            onChange={(event) => setRuntime(event.target.value)}
           />
-          <IconButton icon={FolderOpen} label="Choose a folder" onClick={browse} />
-          <Button
-            look="primary"
-            disabled={busy || !preview.value || !folder.trim()}
-            onClick={() => attempt(write)}
-          >
-            {busy ? "Writing…" : "Write the crate"}
+          <Button icon={Hammer} disabled={unready} onClick={() => attempt(writeAndBuild)}>
+            Build and test
           </Button>
         </div>
       </div>

@@ -100,6 +100,11 @@ impl Sql {
         }
     }
 
+    /// The parameters that the query names, without their `:`.
+    pub fn parameters(&self) -> Vec<&str> {
+        Script::read(&self.query).map(|it| it.parameters.into_iter().collect()).unwrap_or_default()
+    }
+
     /// Every mistake in these settings. The database is not opened, so its names are not checked.
     pub fn problems(&self, connections: &Connections) -> Vec<FieldProblem> {
         self.compile(connections.database(&self.connection)).err().unwrap_or_default().0

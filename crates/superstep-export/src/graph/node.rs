@@ -1,200 +1,133 @@
-//! The function that makes one node.
-
-use std::collections::BTreeSet;
+//! The code that makes one node: its body, and what goes round that.
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
-use superstep_file::model::{Node, Port, RustGraph, RustNames, Wrapper, duration, variant};
+use superstep_file::model::{Node, Wrapper, duration, variant};
 
-use super::{Module, returned};
-use crate::names::Namespace;
+use super::Module;
+use super::names::{Body, Names};
 use crate::source::{doc, mentioned};
-
-/// Text longer than this goes into a file, as it would not fit a line of code.
-const LONGEST_LITERAL: usize = 72;
+use crate::translate::{can_fail, returning};
 
 impl Module<'_, '_> {
-    /// The node's function, and the statement that adds it to the graph.
-    pub(super) fn node(
-        &mut self,
-        node: &Node,
-        wired: &BTreeSet<String>,
-    ) -> (TokenStream, TokenStream) {
-        let (handle, key) = (self.handle(node).clone(), &node.name);
-        let (takes, gives) = (self.takes(key), self.gives(key));
-        let (function, call) = self.node_function(node, &handle, quote!(NodeDef<#takes, #gives>));
-        let binding = wired.contains(&handle.to_string()).then(|| quote!(let #handle =));
-        (function, quote!(#binding graph.add(#key, #call);))
-    }
-
-    /// A function that gives the node as a `ty`, and a call to it.
-    fn node_function(
-        &mut self,
-        node: &Node,
-        name: &Ident,
-        ty: TokenStream,
-    ) -> (TokenStream, TokenStream) {
-        let input = self.project.rust_type(&node.input);
-        let output = if node.output.is_checked() {
-            quote!(Json)
-        } else {
-            self.project.rust_type(&node.output)
+    /// An expression for the node. `name` is for its function, if it needs one.
+    pub(super) fn node(&mut self, node: &Node, name: &Ident, is_drawn: bool) -> TokenStream {
+        let [input, output] = [self.project.input_of(node), self.project.output_of(node)];
+        let (takes, gives) = match is_drawn {
+            true => (
+                self.project.received_by(self.graph, &node.name),
+                self.project.sent_by(self.graph, &node.name),
+            ),
+            false => (input.clone(), output.clone()),
         };
-        let body_types = (input.clone(), output.clone());
-        let body = node.export(&mut Names {
-            module: self,
-            function: name,
-            body_types,
-            files: Namespace::default(),
-        });
-        let calls = self.wrappers(node);
-        let value = match calls.is_empty() {
-            true => returned(body),
-            false => quote!(let node: NodeDef<#input, #output> = #body; Ok(node #(.#calls)*)),
-        };
+        let [input, output, takes, gives] =
+            [input, output, takes, gives].map(|ty| self.project.types.spell(&ty));
 
-        let (doc, (function, call)) =
-            (doc(node.common.description.as_deref()), function(name, ty, value));
-        (quote!(#doc #function), call)
-    }
-
-    fn wrappers(&mut self, node: &Node) -> Vec<TokenStream> {
-        let wrappers = node.wrappers();
-        let (input, output) = (
-            self.checked_schema(&node.input),
-            self.project.schema(self.graph, &node.output.schema),
-        );
-        let (described, is_typed) =
-            (quote!(schemas(#input, #output)), !node.output.schema.is_any());
-        let mut calls = Vec::new();
-        for wrapper in wrappers {
-            self.traits.extend(
-                matches!(wrapper, Wrapper::CheckInput | Wrapper::CheckOutput)
-                    .then_some("CheckedPorts"),
-            );
+        let place = self.functions.len();
+        let mut names = Names::new(self, node, name);
+        let code = node.export(&mut names);
+        let body = names.body;
+        let (mut inner, mut outer) = (Vec::new(), Vec::new());
+        for wrapper in node.wrappers() {
+            let is_outer = !outer.is_empty()
+                || matches!(wrapper, Wrapper::InputKey(_) | Wrapper::OutputKey(_));
             let call = match wrapper {
-                Wrapper::Effect(effect) => {
-                    // A result that a person supplies is checked against the schema.
-                    calls.extend(is_typed.then(|| described.clone()));
-                    let effect = variant(effect);
-                    quote!(effect(Effect::#effect))
-                }
-                Wrapper::CheckOutput => {
-                    let ty = self.project.rust_type(&node.output);
-                    quote!(check_output::<#ty>(#output))
-                }
-                Wrapper::NoteInput => quote!(note_input()),
-                Wrapper::CheckInput => quote!(check_input(#input)),
-                Wrapper::Schemas
-                    if (is_typed && self.mapped.contains(&*node.name))
-                        || self.may_be_empty(&node.input) =>
+                Wrapper::CheckOutput
+                    if body == Body::Function && !node.output.schema.is_constrained() =>
                 {
-                    described.clone()
+                    continue;
                 }
-                Wrapper::Schemas => continue,
-                Wrapper::InputKey(key) => quote!(input_key(#key)),
-                Wrapper::OutputKey(key) => quote!(output_key(#key)),
-                Wrapper::Retry(attempts) => {
-                    let attempts = Literal::u32_unsuffixed(attempts);
-                    quote!(retry(#attempts))
+                Wrapper::CheckOutput if body == Body::Function => {
+                    let schema = self.project.schema(self.graph, &node.output.schema);
+                    self.traits.insert("CheckedOutput");
+                    quote!(.cast::<#input, _>().check_output::<#output>(#schema))
                 }
-                Wrapper::Timeout(limit) => {
-                    let limit = duration(limit);
-                    quote!(timeout(#limit))
-                }
+                Wrapper::OutputKey(key) => quote!(.output_key(#key).cast::<#takes, #gives>()),
+                _ => self.wrapper(node, wrapper),
             };
-            calls.push(call);
+            if is_outer { outer.push(call) } else { inner.push(call) }
         }
-        calls
-    }
-}
 
-/// A function that takes `connections` if its body needs them, and a call to it.
-fn function(name: &Ident, ty: TokenStream, body: TokenStream) -> (TokenStream, TokenStream) {
-    let uses_connections = mentioned(std::slice::from_ref(&body)).contains("connections");
-    let (parameter, argument) =
-        uses_connections.then(|| (quote!(connections: &Connections), quote!(connections))).unzip();
-    (quote!(fn #name(#parameter) -> Result<#ty> { #body }), quote!(#name(#argument)?))
-}
-
-/// What a node kind's code refers to, spelled for one node.
-struct Names<'m, 'a, 'p> {
-    module: &'m mut Module<'a, 'p>,
-    function: &'m Ident,
-    body_types: (TokenStream, TokenStream),
-    files: Namespace,
-}
-
-impl RustNames for Names<'_, '_, '_> {
-    fn text(&mut self, field: &str, text: &str) -> TokenStream {
-        if text.len() <= LONGEST_LITERAL && !text.contains('\n') {
-            return quote!(#text);
+        let is_plain = inner.iter().chain(&outer).all(TokenStream::is_empty)
+            && node.common.description.is_none();
+        if body == Body::Function || (body == Body::Typed && is_plain && !can_fail(&code)) {
+            return quote!(#code #(#inner)* #(#outer)*);
         }
-        let (folder, node) =
-            (&self.module.project.modules[&*self.module.graph.file], self.function);
-        let extension = match field {
-            "query" => "sql",
-            "code" => "js",
-            "description" => "txt",
-            _ => "jinja",
+        let (setup, value) = match outer.is_empty() {
+            true => (quote!(), quote!(#code #(#inner)*)),
+            false => (
+                quote!(let built: NodeDef<#input, #output> = #code #(#inner)*;),
+                quote!(built #(#outer)*),
+            ),
         };
-        let path = format!("{folder}/{node}.{}.{extension}", self.files.snake(field, "field"));
-        self.module.project.included.insert(path.clone(), text.to_owned());
-        quote!(include_str!(#path))
-    }
-
-    fn rust_type(&mut self, port: &Port) -> TokenStream {
-        self.module.project.rust_type(port)
-    }
-
-    fn schema(&mut self, port: &Port) -> TokenStream {
-        self.module.project.schema(self.module.graph, &port.schema)
-    }
-
-    fn graph(&mut self, path: &str) -> RustGraph {
-        let Some(graph) = self.module.graph.used(path, self.module.project.graphs) else {
-            return RustGraph::default();
-        };
-        let (input, output) = (self.rust_type(&graph.input), self.rust_type(&graph.output));
-        let module = &self.module.project.modules[&*graph.file];
-        RustGraph {
-            module: quote!(crate::#module),
-            input,
-            output,
-            description: graph.description.clone(),
-        }
-    }
-
-    fn tools(&mut self, node: &str) -> TokenStream {
-        let module = &mut *self.module;
-        if !module.toolsets.contains_key(node) {
-            let (name, owner) =
-                (module.names.snake(&format!("{node} tools"), "node"), &module.graph.nodes[node]);
-            let (body_types, files) = Default::default();
-            let body =
-                owner.export_tools(&mut Names { module, function: &name, body_types, files });
-            let (function, call) = function(&name, quote!(Tools), body);
-            module.helpers.push(function);
-            module.toolsets.insert(node.to_owned(), call);
-        }
-        module.toolsets[node].clone()
-    }
-
-    fn inline(&mut self, node: &Node) -> TokenStream {
-        let name = self.module.names.snake(&format!("{} tool", node.name), "node");
-        let (takes, gives) = (self.rust_type(&node.input), self.rust_type(&node.output));
-        let (function, call) =
-            self.module.node_function(node, &name, quote!(NodeDef<#takes, #gives>));
-        self.module.helpers.push(function);
+        let (function, call) = function(name, quote!(NodeDef<#takes, #gives>), setup, value);
+        let doc = doc(node.common.description.as_deref());
+        self.functions.insert(place, quote!(#doc #function));
         call
     }
 
-    fn cast(&mut self, body: TokenStream, takes: &TokenStream, gives: &TokenStream) -> TokenStream {
-        let (input, output) = &self.body_types;
-        if (takes.to_string(), gives.to_string()) == (input.to_string(), output.to_string()) {
-            body
-        } else {
-            quote!(#body.cast())
+    fn wrapper(&mut self, node: &Node, wrapper: Wrapper<'_>) -> TokenStream {
+        let input = self.checked_schema(&node.input);
+        let output = self.project.schema(self.graph, &node.output.schema);
+        let (described, is_typed) =
+            (quote!(.schemas(#input, #output)), !node.output.schema.is_any());
+        self.traits.extend((wrapper == Wrapper::CheckInput).then_some("CheckedInput"));
+        self.traits.extend((wrapper == Wrapper::CheckOutput).then_some("CheckedOutput"));
+        match wrapper {
+            Wrapper::Effect(effect) => {
+                // A result that a person supplies is checked against the schema.
+                let (described, effect) = (is_typed.then_some(described), variant(effect));
+                quote!(#described .effect(Effect::#effect))
+            }
+            Wrapper::CheckOutput => quote!(.check_output(#output)),
+            Wrapper::NoteInput => quote!(.note_input()),
+            Wrapper::CheckInput => quote!(.check_input(#input)),
+            Wrapper::Schemas
+                if (is_typed && self.mapped.contains(&*node.name))
+                    || self.may_be_empty(&node.input) =>
+            {
+                described
+            }
+            Wrapper::Schemas => quote!(),
+            Wrapper::InputKey(key) => quote!(.input_key(#key)),
+            Wrapper::OutputKey(key) => quote!(.output_key(#key)),
+            Wrapper::Retry(attempts) => {
+                let attempts = Literal::u32_unsuffixed(attempts);
+                quote!(.retry(#attempts))
+            }
+            Wrapper::Timeout(limit) => {
+                let limit = duration(limit);
+                quote!(.timeout(#limit))
+            }
         }
     }
+}
+
+/// A function that gives `value` after `setup`, and a call to it. It takes `connections` and
+/// returns a `Result` only if it needs to.
+pub(super) fn function(
+    name: &Ident,
+    ty: TokenStream,
+    setup: TokenStream,
+    value: TokenStream,
+) -> (TokenStream, TokenStream) {
+    match can_fail(&setup) || can_fail(&value) {
+        true => {
+            let value = returning(value);
+            let (function, call) = signed(name, quote!(Result<#ty>), quote!(#setup #value));
+            (function, quote!(#call?))
+        }
+        false => signed(name, ty, quote!(#setup #value)),
+    }
+}
+
+pub(super) fn signed(
+    name: &Ident,
+    returns: TokenStream,
+    body: TokenStream,
+) -> (TokenStream, TokenStream) {
+    let uses_connections = mentioned(std::slice::from_ref(&body)).contains("connections");
+    let (parameter, argument) =
+        uses_connections.then(|| (quote!(connections: &Connections), quote!(connections))).unzip();
+    (quote!(fn #name(#parameter) -> #returns { #body }), quote!(#name(#argument)))
 }

@@ -3,165 +3,111 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use superstep_core::Json;
-use superstep_core::schema::{Record, Schema, Type};
 
-use super::{
-    RustTypes, definition_of, field_names, is_newtype, needs_box, stored_type, variant_names,
-};
+use super::{Members, RustTypes, Shape, Ty};
 use crate::source::verbatim;
 
 impl RustTypes {
-    /// `value`, which has passed `schema`, as an expression of the schema's Rust type.
-    pub(crate) fn literal_of(&mut self, schema: &Schema, value: &Json, hint: &str) -> TokenStream {
-        self.literal(schema, schema.ty(), value, hint)
-    }
-
-    pub(super) fn member_literal(
-        &mut self,
-        schema: &Schema,
-        ty: &Type,
-        value: &Json,
-        hint: &str,
-    ) -> TokenStream {
-        match ty {
-            Type::Optional(_) if value.is_null() => quote!(None),
-            Type::Optional(inner) => {
-                let inner = self.member_literal(schema, inner, value, hint);
-                quote!(Some(#inner))
+    /// `value`, which fits `ty`, as an expression of that type.
+    pub(crate) fn literal(&self, ty: &Ty, value: &Json) -> TokenStream {
+        let within = |outer: TokenStream, inner: &Ty| {
+            let inner = self.literal(inner, value);
+            quote!(#outer(#inner))
+        };
+        match (ty, value) {
+            (Ty::Nullable(_) | Ty::Absent(_), Json::Null) => quote!(None),
+            (Ty::Nullable(inner) | Ty::Absent(inner), _) => within(quote!(Some), inner),
+            (Ty::Boxed(inner), _) => within(quote!(Box::new), inner),
+            (Ty::Unit, _) => quote!(()),
+            (Ty::Bool, Json::Bool(flag)) => quote!(#flag),
+            (Ty::Int, Json::Number(number)) => integer_literal(
+                number.as_i64().unwrap_or(number.as_f64().unwrap_or_default() as i64),
+            ),
+            (Ty::Float, Json::Number(number)) => {
+                let text = format!("{:?}", number.as_f64().unwrap_or_default());
+                text.parse().unwrap_or_default()
             }
-            _ => {
-                let plain = self.literal(schema, ty, value, hint);
-                if needs_box(schema, ty) { quote!(Box::new(#plain)) } else { plain }
+            (Ty::Str, Json::String(text)) if text.is_empty() => quote!(String::new()),
+            (Ty::Str, Json::String(text)) => quote!(#text.to_owned()),
+            (Ty::List(_), Json::Array(items)) if items.is_empty() => quote!(Vec::new()),
+            (Ty::List(item), Json::Array(items)) => {
+                let items = items.iter().map(|value| self.literal(item, value));
+                quote!(vec![#(#items),*])
             }
+            (Ty::Map(item), Json::Object(entries)) => self.map_literal(item, entries.iter()),
+            _ => self.defined_literal(ty, value).unwrap_or_else(|| json_literal(value)),
         }
     }
 
-    fn literal(&mut self, schema: &Schema, ty: &Type, value: &Json, hint: &str) -> TokenStream {
-        let name = self.reference(schema, ty, hint);
-        match (definition_of(schema, ty), value) {
-            _ if matches!(ty, Type::Named(name) if name == "Message" || name == "Document") => {
+    fn defined_literal(&self, ty: &Ty, value: &Json) -> Option<TokenStream> {
+        let name = self.spell(ty);
+        Some(match self.shape(ty)? {
+            Shape::Struct(members) => {
+                let fields = self.field_literals(members, None, value);
+                quote!(#name { #(#fields),* })
+            }
+            Shape::Enum(choices) => {
+                let variant = &choices.iter().find(|choice| *value == choice.text)?.name;
+                quote!(#name::#variant)
+            }
+            Shape::Union { tag, variants } => {
+                let (choice, members) = variants.iter().find(|(it, _)| value[tag] == it.text)?;
+                let (variant, fields) =
+                    (&choice.name, self.field_literals(members, Some(tag), value));
+                let body = (!fields.is_empty()).then(|| quote!({ #(#fields),* }));
+                quote!(#name::#variant #body)
+            }
+            Shape::Newtype(inner) => {
+                let inner = self.literal(inner, value);
+                quote!(#name(#inner))
+            }
+            Shape::Library(_) => {
                 let json = json_literal(value);
                 quote!(serde_json::from_value(#json).expect("checked when exported"))
             }
-            (Type::Record(record), _) => {
-                let fields = self.field_literals(schema, record, None, value, hint);
-                quote!(#name { #(#fields),* })
-            }
-            (Type::Enum(values), _) => {
-                let variant = values
-                    .iter()
-                    .zip(variant_names(values.iter()))
-                    .find(|(text, _)| *value == **text);
-                let variant = variant.map(|(_, variant)| variant);
-                quote!(#name::#variant)
-            }
-            (Type::Union(union), _) => {
-                let mut variants = union
-                    .variants
-                    .iter()
-                    .zip(variant_names(union.variants.iter().map(|v| &v.name)));
-                let Some((variant, variant_name)) =
-                    variants.find(|(v, _)| value[&union.tag] == v.name)
-                else {
-                    return name;
-                };
-                let fields = match schema.resolve(&variant.ty) {
-                    Type::Record(record) => {
-                        self.field_literals(schema, record, Some(&union.tag), value, hint)
-                    }
-                    _ => Vec::new(),
-                };
-                let body = (!fields.is_empty()).then(|| quote!({ #(#fields),* }));
-                quote!(#name::#variant_name #body)
-            }
-            (inner, _) if matches!(ty, Type::Named(_)) => {
-                let inner = self.member_literal(schema, inner, value, hint);
-                if is_newtype(schema, ty) { quote!(#name(#inner)) } else { inner }
-            }
-            (Type::Optional(_), Json::Null) => quote!(None),
-            (Type::Optional(inner), _) => {
-                let inner = self.literal(schema, inner, value, hint);
-                quote!(Some(#inner))
-            }
-            (Type::List(item), Json::Array(items)) => {
-                let items = items.iter().map(|value| self.literal(schema, item, value, hint));
-                quote!(vec![#(#items),*])
-            }
-            (Type::Map(item), Json::Object(entries)) => {
-                self.map_literal(schema, item, entries.iter(), hint)
-            }
-            (Type::String, Json::String(text)) => quote!(#text.to_owned()),
-            (Type::Boolean, Json::Bool(flag)) => quote!(#flag),
-            (Type::Integer | Type::Number, Json::Number(number)) => {
-                let literal = match definition_of(schema, ty) {
-                    Type::Integer => Literal::i64_unsuffixed(
-                        number.as_i64().unwrap_or(number.as_f64().unwrap_or_default() as i64),
-                    ),
-                    _ => Literal::f64_unsuffixed(number.as_f64().unwrap_or_default()),
-                };
-                quote!(#literal)
-            }
-            (Type::Null, _) => quote!(()),
-            _ => json_literal(value),
-        }
+        })
     }
 
     fn field_literals(
-        &mut self,
-        schema: &Schema,
-        record: &Record,
+        &self,
+        members: &Members,
         tag: Option<&str>,
         value: &Json,
-        hint: &str,
     ) -> Vec<TokenStream> {
-        let (fields, rest) = field_names(record, tag);
-        let mut written = Vec::new();
-        for (key, field, name) in fields {
-            let given = value.get(key).filter(|value| !value.is_null()).or(field.default.as_ref());
-            let optional = !field.required && field.default.is_none();
-            let mut literal = quote!(None);
-            if given.is_some() || !optional {
-                literal = self.member_literal(
-                    schema,
-                    stored_type(schema, field),
-                    given.unwrap_or(&Json::Null),
-                    hint,
-                );
-                if optional {
-                    literal = quote!(Some(#literal));
-                }
-            }
-            written.push(quote!(#name: #literal));
-        }
-        if let Some(ty) = &record.rest {
-            let others = value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(key, _)| !record.fields.contains_key(*key));
-            let others = self.map_literal(schema, ty, others, hint);
-            written.push(quote!(#rest: #others));
-        }
-        written
+        let listed = members.listed.iter().map(|member| {
+            let given =
+                value.get(&member.key).filter(|it| !it.is_null()).or(member.default.as_ref());
+            (&member.name, self.literal(&member.ty, given.unwrap_or(&Json::Null)))
+        });
+        let rest = members.rest.iter().map(|(name, ty)| {
+            let is_other = |key: &str| members.get(key).is_none() && Some(key) != tag;
+            let others = value.as_object().into_iter().flatten().filter(|(key, _)| is_other(key));
+            (name, self.map_literal(ty, others))
+        });
+        listed.chain(rest).map(|(name, value)| quote!(#name: #value)).collect()
     }
 
     fn map_literal<'a>(
-        &mut self,
-        schema: &Schema,
-        item: &Type,
+        &self,
+        item: &Ty,
         entries: impl Iterator<Item = (&'a String, &'a Json)>,
-        hint: &str,
     ) -> TokenStream {
-        let entries: Vec<_> = entries
-            .map(|(key, value)| (key, self.literal(schema, item, value, hint)))
-            .map(|(key, value)| quote!((#key.to_owned(), #value)))
-            .collect();
-        if entries.is_empty() {
-            quote!(IndexMap::new())
-        } else {
-            quote!(IndexMap::from([#(#entries),*]))
+        let (keys, values): (Vec<_>, Vec<_>) =
+            entries.map(|(key, value)| (key, self.literal(item, value))).unzip();
+        match keys.is_empty() {
+            true => quote!(IndexMap::new()),
+            false => quote!(IndexMap::from([#((#keys.to_owned(), #values)),*])),
         }
     }
+}
+
+/// An integer, marked as an `i64` where Rust's `i32` would not hold it.
+pub(crate) fn integer_literal(integer: i64) -> TokenStream {
+    let literal = match i32::try_from(integer) {
+        Ok(_) => Literal::i64_unsuffixed(integer),
+        Err(_) => Literal::i64_suffixed(integer),
+    };
+    quote!(#literal)
 }
 
 /// Any JSON value as a `json!` call.

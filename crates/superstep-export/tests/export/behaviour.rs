@@ -1,134 +1,126 @@
-//! Builds exports outside the checkout and compares their runs with the loader's.
+//! Runs the exported binaries, and compares their runs with those of the loaded graphs.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
-use std::{env, fs};
 
 use serde_json::json;
-use superstep::{Connections, Json, MemoryStore, Report, Resume};
-use superstep_file::Bundle;
+use superstep::journal::Event;
+use superstep::{Connections, Json, MemoryStore, Report, Resume, SqliteStore, Store};
+use superstep_file::{Mode, kinds};
 use tempfile::TempDir;
 
+use crate::batch::BATCH;
 use crate::server::Server;
-use crate::{EVERY_KIND, REFUND, open};
+use crate::{EVERY_KIND, REFUND, Source, examples};
 
-/// An exported crate, and the graph that it came from.
-struct Exported {
-    folder: TempDir,
-    bundle: Bundle,
+/// An export's connections and documents in a new folder, so that each side has its own databases.
+fn fresh_settings(name: &str, server: &str) -> (TempDir, PathBuf) {
+    fn copy(from: &Path, to: &Path) {
+        fs::create_dir_all(to).unwrap();
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            match entry.path().is_dir() {
+                true => copy(&entry.path(), &to.join(entry.file_name())),
+                false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+            }
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    copy(&BATCH.member(name), folder.path());
+    let file = folder.path().join("superstep.json");
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace("http://127.0.0.1:1", server))
+        .unwrap();
+    (folder, file)
 }
 
-impl Exported {
-    fn new(graph: &str) -> Self {
-        let ((bundle, connections), folder) = (open(graph), tempfile::tempdir().unwrap());
-        superstep_export::export(&bundle, &connections, folder.path()).unwrap();
-        Self { folder, bundle }
-    }
-
-    /// Runs Cargo in the crate, with this workspace's target folder so that dependencies are built once.
-    fn cargo(&self, arguments: &[&str]) -> String {
-        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-        let mut cargo = Command::new(env!("CARGO"));
-        let output = cargo
-            .args(arguments)
-            .current_dir(&self.folder)
-            .env("CARGO_TARGET_DIR", target)
-            .output()
-            .unwrap();
-        let (stdout, stderr) =
-            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        assert!(output.status.success(), "cargo {arguments:?}:\n{stderr}\n{stdout}");
-        stdout.into_owned()
-    }
-
-    fn build(&self) -> PathBuf {
-        self.cargo(&["fmt", "--check"]);
-        let output =
-            self.cargo(&["build", "--offline", "--message-format", "json-diagnostic-short"]);
-        let messages: Vec<Json> =
-            output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        let own = |message: &&Json| {
-            !message["package_id"].as_str().is_some_and(|id| id.contains("/runtime/"))
-        };
-        let warnings: Vec<_> = messages
-            .iter()
-            .filter(own)
-            .filter_map(|message| message["message"]["rendered"].as_str())
-            .collect();
-        assert_eq!(warnings, [""; 0]);
-        messages.iter().find_map(|message| message["executable"].as_str()).unwrap().into()
-    }
-
-    /// The same connections in a new folder, so that each side has databases of its own.
-    fn fresh_settings(&self, server: &str) -> (TempDir, PathBuf) {
-        let (folder, text) = (
-            tempfile::tempdir().unwrap(),
-            fs::read_to_string(self.folder.path().join("superstep.json")).unwrap(),
-        );
-        let seeds = format!("{}/seeds/", self.folder.path().display()).replace('\\', "/");
-        let file = folder.path().join("superstep.json");
-        fs::write(&file, text.replace("seeds/", &seeds).replace("http://127.0.0.1:1", server))
-            .unwrap();
-        if let Ok(notes) = fs::read(self.folder.path().join("notes.md")) {
-            fs::write(folder.path().join("notes.md"), notes).unwrap();
-        }
-        (folder, file)
-    }
-
-    /// Runs both to the end and compares every outcome. `answers` holds the answer for each node that asks.
-    async fn compare(&self, binary: &Path, input: Json, answers: Json) -> Json {
-        let server = Server::failing(0).url;
-        let ((_loaded_folder, loaded), (folder, settings)) =
-            (self.fresh_settings(&server), self.fresh_settings(&server));
-        let (flow, store) = (
-            self.bundle.load(&Connections::load(loaded).unwrap()).unwrap(),
-            Arc::new(MemoryStore::new()),
-        );
-        let call = || flow.call().streaming(true).record(store.clone(), "run");
-
-        let mut result = call().invoke(self.bundle.check_input(input.clone()).unwrap()).await;
-        let mut arguments = vec!["--run-id=run".to_owned(), format!("--input={input}")];
-        loop {
-            let report = Report::new("run", result).unwrap();
-            let mut command = Command::new(binary);
-            command
-                .args(&arguments)
-                .arg("--json")
-                .arg("--settings")
-                .arg(&settings)
-                .arg("--db")
-                .arg(folder.path().join("runs.db"));
-            let output = command.output().unwrap();
-            assert_eq!(
-                output.status.code(),
-                Some(report.exit_code().into()),
-                "{output:?}\n{report:?}"
-            );
-            let (mut expected, mut found): (Json, Json) =
-                (json!(report), serde_json::from_slice(&output.stdout).unwrap());
-
-            let mut resume = Resume::new();
-            arguments = vec!["--resume=run".to_owned()];
-            for (ours, theirs) in interrupts(&mut expected).zip(interrupts(&mut found)) {
-                // Ids are random, and all that may differ.
-                let [our_id, their_id] = [ours["id"].take(), theirs["id"].take()]
-                    .map(|id| id.as_str().unwrap().to_owned());
-                if let Some(answer) = answers.get(ours["node"].as_str().unwrap()) {
-                    resume = resume.answer(our_id, answer);
-                    arguments.push(format!("--answer={their_id}={answer}"));
-                }
+/// Every visit at any depth and, unless nodes start as they become ready, the root's steps in order.
+async fn path_taken(store: &dyn Store, mode: Mode) -> (BTreeSet<String>, Vec<Json>) {
+    let (mut visits, mut steps) = (BTreeSet::new(), Vec::new());
+    for entry in store.entries("run", 0, u64::MAX).await.unwrap() {
+        match entry.event {
+            Event::Started { info, .. } => drop(visits.insert(info.address.to_string())),
+            Event::Settled { address, nodes, .. }
+                if mode == Mode::Pregel && address.node_path().is_empty() =>
+            {
+                steps.push(
+                    json!(nodes).as_array().unwrap().iter().map(|it| it["node"].clone()).collect(),
+                );
             }
-            assert_eq!(found.to_string(), expected.to_string());
-            if found["status"] != "interrupted" {
-                return found;
-            }
-            assert!(
-                arguments.len() > 1 || found["interrupts"][0]["reason"] != "question",
-                "no answer for {found}"
-            );
-            result = call().resume(resume).await;
+            _ => {}
         }
+    }
+    (visits, steps)
+}
+
+/// The answer that `answers` has for the node, else a yes.
+fn answer(interrupt: &Json, answers: &Json) -> Option<Json> {
+    let info = &interrupt["info"];
+    let agreeing = match (interrupt["reason"].as_str(), info["schema"]["type"].as_str()) {
+        (Some("breakpoint"), _) => return None,
+        _ if info.get("tool").is_some() => json!({ "action": "approve" }),
+        (_, Some("boolean")) => json!(true),
+        _ => json!("It broke."),
+    };
+    Some(answers.get(interrupt["node"].as_str().unwrap()).cloned().unwrap_or(agreeing))
+}
+
+/// Runs both to the end, a process for each resume, and compares every outcome and the path.
+async fn compare(name: &str, source: &Source, input: Json, answers: Json) -> Json {
+    let (server, bundle) = (Server::failing(0).url, &source.bundle);
+    let [(_loaded_folder, loaded), (folder, settings)] =
+        [(); 2].map(|()| fresh_settings(name, &server));
+    let (flow, store) =
+        (bundle.load(&Connections::load(loaded).unwrap()).unwrap(), Arc::new(MemoryStore::new()));
+    let (call, runs) = (
+        || flow.call().streaming(true).record(store.clone(), "run"),
+        folder.path().join("runs.db"),
+    );
+
+    let mut result = call().invoke(bundle.check_input(input.clone()).unwrap()).await;
+    let mut arguments = vec!["--run-id=run".to_owned(), format!("--input={input}")];
+    loop {
+        let (report, mut binary) = (Report::new("run", result).unwrap(), BATCH.binary(name));
+        binary
+            .args(&arguments)
+            .arg("--json")
+            .arg("--settings")
+            .arg(&settings)
+            .arg("--db")
+            .arg(&runs);
+        let output = binary.output().unwrap();
+        assert_eq!(
+            output.status.code(),
+            Some(report.exit_code().into()),
+            "{name}: {output:?}\n{report:?}"
+        );
+        let (mut expected, mut found): (Json, Json) =
+            (json!(report), serde_json::from_slice(&output.stdout).unwrap());
+
+        let mut resume = Resume::new();
+        arguments = vec!["--resume=run".to_owned()];
+        for (ours, theirs) in interrupts(&mut expected).zip(interrupts(&mut found)) {
+            // Ids are random.
+            let [our_id, their_id] =
+                [ours["id"].take(), theirs["id"].take()].map(|id| id.as_str().unwrap().to_owned());
+            if let Some(answer) = answer(ours, &answers) {
+                arguments.push(format!("--answer={their_id}={answer}"));
+                resume = resume.answer(our_id, answer);
+            }
+        }
+        // Rust has no Jinja to quote.
+        if expected["error"]["kind"] == "expression" {
+            expected["error"]["message"] = found["error"]["message"].clone();
+        }
+        assert_eq!(found.to_string(), expected.to_string(), "{name}");
+        if found["status"] != "interrupted" {
+            let mode = bundle.graphs()[bundle.root()].mode;
+            let path = path_taken(&SqliteStore::open(&runs).unwrap(), mode).await;
+            assert_eq!(path, path_taken(&*store, mode).await, "{name}");
+            assert!(path.0.len() > 1, "{name}: {path:?}");
+            return found;
+        }
+        result = call().resume(resume).await;
     }
 }
 
@@ -136,26 +128,76 @@ fn interrupts(report: &mut Json) -> impl Iterator<Item = &mut Json> {
     report.get_mut("interrupts").and_then(Json::as_array_mut).into_iter().flatten()
 }
 
-/// One test, so that both crates exist before either is built and the runtime compiles once.
-#[tokio::test]
-async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
-    let (refund, every_kind) = (Exported::new(REFUND), Exported::new(EVERY_KIND));
+fn samples(source: &Source) -> Vec<Json> {
+    source.bundle.graphs()[source.bundle.root()].samples.values().cloned().collect()
+}
 
-    let binary = refund.build();
-    let mut stages = Vec::new();
-    for input in refund.bundle.graphs()[refund.bundle.root()].samples.values() {
-        let outcome = refund
-            .compare(&binary, input.clone(), json!({ "ask_reason": "It broke.", "approve": true }))
-            .await;
-        stages.push(outcome["output"]["stage"].clone());
+#[tokio::test]
+async fn every_example_runs_as_its_graph_does() {
+    for (name, source) in examples() {
+        assert_ne!(samples(&source).len(), 0, "{name} needs a sample");
+        let mut statuses = Vec::new();
+        for input in samples(&source) {
+            statuses.push(compare(&name, &source, input, json!({})).await["status"].take());
+        }
+        assert!(statuses.contains(&json!("completed")), "{name}: {statuses:?}");
     }
-    assert_eq!(stages, ["adopted", "adopted", "adopted", "none", "none"]);
-    let refused =
-        Command::new(&binary).args(["--input", r#"{"order": "A-1001"}"#]).output().unwrap();
+}
+
+#[tokio::test]
+async fn a_refund_that_is_not_approved_is_not_made() {
+    let source = Source::open(REFUND);
+    let outcome =
+        compare("refund-risk", &source, samples(&source).remove(0), json!({ "approve": false }))
+            .await;
+    assert_eq!(
+        [&outcome["output"]["stage"], &outcome["output"]["receipt"]],
+        [&json!("validated"), &Json::Null]
+    );
+}
+
+#[test]
+fn the_binary_streams_and_refuses_bad_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |name: &str, input: &str| {
+        let (_kept, settings) = fresh_settings(name, "");
+        let mut binary = BATCH.binary(name);
+        binary.args(["--stream", "--json", "--input", input, "--settings"]).arg(settings);
+        binary.arg("--db").arg(folder.path().join("runs.db")).output().unwrap()
+    };
+    let printed = String::from_utf8(run("reply", r#""Where is my mug?""#).stdout).unwrap();
+    let mut lines: Vec<Json> =
+        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let outcome = lines.pop().unwrap();
+    assert!(lines.len() > 3, "{printed}");
+    assert_eq!(
+        outcome["output"],
+        String::from_iter(lines.iter().map(|it| it["chunk"].as_str().unwrap()))
+    );
+
+    let waiting = run("refund-risk", r#"{"order_id": "A-1002"}"#);
+    assert_eq!(waiting.status.code(), Some(3), "{waiting:?}");
+    let refused = run("refund-risk", r#"{"order": "A-1001"}"#);
     assert_eq!(refused.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("`order_id`"));
+}
 
-    let binary = every_kind.build();
+/// These are the graphs that the batch builds and that the tests here run.
+#[test]
+fn every_kind_is_in_a_graph_that_is_built_and_run() {
+    let sources =
+        examples().into_iter().map(|(_, source)| source).chain([Source::open(EVERY_KIND)]);
+    let mut used = BTreeSet::new();
+    for source in sources {
+        let nodes = source.bundle.graphs().values().flat_map(|graph| graph.nodes.values());
+        used.extend(nodes.flat_map(|node| node.with_inline()).map(|node| node.kind.clone()));
+    }
+    assert_eq!(used, kinds().into_iter().map(|kind| kind.name).collect());
+}
+
+#[tokio::test]
+async fn every_kind_and_awkward_name_runs_as_its_graph_does() {
+    let source = Source::open(EVERY_KIND);
     let full = json!({
         "type": "a/b \"c\"", "price": 2.5, "userId": 1, "user_id": 2, "self": null, "2nd try": null, "": 0.5, "tags": { "z": 1, "a": 2 },
         "state": "", "tree": { "next": { "kids": [{}] } }, "nest": [[], [[]]], "open": { "known": 1, "more": "x" },
@@ -163,7 +205,7 @@ async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
     let group = json!({ "shape": "group", "first": { "shape": "circle", "radius": 1 } });
     let answers = |answer: &Json| json!({ "schema": { "action": "approve" }, "Self": answer });
     for input in [full, json!({ "type": "cheap", "price": 1 })] {
-        let outcome = every_kind.compare(&binary, input, answers(&group)).await;
+        let outcome = compare("every-kind", &source, input, answers(&group)).await;
         let output = &outcome["output"];
         assert_eq!(
             [&output["answer"], &output["state"]["count"]],
@@ -172,6 +214,7 @@ async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
         );
         let all = &output["all"];
         assert_eq!(all["each"], json!([2, 4]));
+        assert_eq!(all["by hand"]["id"], output["start"]["price"].as_f64().unwrap() as i64);
         assert_eq!(all["recover"], "script");
         assert_eq!(all["embed"], json!([[3, 1], [2, 1]]));
         assert_eq!(all["mcp"], "shout: HI");
@@ -181,7 +224,7 @@ async fn exported_crates_build_and_give_the_outcomes_of_their_graphs() {
     }
     let overflowing = json!({ "type": "t", "price": f64::MAX });
     assert_eq!(
-        every_kind.compare(&binary, overflowing, answers(&group)).await["error"]["node"],
+        compare("every-kind", &source, overflowing, answers(&group)).await["error"]["node"],
         "my node"
     );
 }

@@ -1,77 +1,45 @@
 //! What an export writes, and what it leaves alone.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use serde_json::json;
-use superstep::Connections;
-use superstep_export::{ExportError, export, generate};
-use superstep_file::{Bundle, Document, kinds};
+use superstep::{Connections, Json};
+use superstep_export::{Change, ChangeKind, Choices, ExportError, Plan};
 
 use crate::server::Server;
-use crate::{EVERY_KIND, REFUND, in_crate, open};
+use crate::{EVERY_KIND, Source, in_crate};
 
-fn one_transform(name: &str, expr: &str) -> Bundle {
+fn one_node(name: &str, node: Json) -> Source {
     let edges = json!([{ "from": "start", "to": "n" }, { "from": "n", "to": "end" }]);
-    let file = json!({ "version": 1, "name": name, "nodes": { "n": { "kind": "transform", "expr": expr } }, "edges": edges });
-    Bundle::read("g.graph.json", |_| Ok(file.to_string()))
+    Source::of(&json!({ "version": 1, "name": name, "nodes": { "n": node }, "edges": edges }))
 }
 
-fn export_to(out: &Path, bundle: &Bundle) -> Result<(), ExportError> {
-    export(bundle, &Connections::default(), out)
+fn one_transform(name: &str, expr: &str) -> Source {
+    one_node(name, json!({ "kind": "transform", "expr": expr }))
 }
 
-#[test]
-fn the_test_graph_has_every_kind() {
-    let (bundle, _) = open(EVERY_KIND);
-    let used: BTreeSet<_> =
-        bundle.graphs()[bundle.root()].nodes.values().map(|node| node.kind.clone()).collect();
-    assert_eq!(used, kinds().into_iter().map(|kind| kind.name).collect());
+fn one_script() -> Source {
+    one_node("g", json!({ "kind": "script", "code": "return 1;" }))
 }
 
-#[test]
-fn the_same_graph_gives_the_same_bytes_however_it_is_spelled() {
-    for graph in [REFUND, EVERY_KIND] {
-        let (bundle, connections) = open(graph);
-        let respelled = Bundle::read(bundle.root(), |file| {
-            let mut json: superstep::Json = serde_json::from_str(
-                &Document::parse(file, &fs::read_to_string(file)?).unwrap().canonical(),
-            )?;
-            json["types"]
-                .as_object_mut()
-                .into_iter()
-                .for_each(|types| *types = std::mem::take(types).into_iter().rev().collect());
-            Ok(json.to_string().replace(r#","types":null"#, ""))
-        });
-        assert_eq!(
-            generate(&respelled, &connections).unwrap(),
-            generate(&bundle, &connections).unwrap()
-        );
-    }
+fn export_to(out: &Path, source: &Source) -> Result<(), ExportError> {
+    source.export(out)
 }
 
-#[test]
-fn types_become_structs_and_no_graph_file_is_carried() {
-    let (bundle, connections) = open(REFUND);
-    let files = generate(&bundle, &connections).unwrap();
-    let text = |path: &str| &files.iter().find(|file| file.path == path).unwrap().text;
-    assert!(text("src/types.rs").contains("pub struct RefundRequest {\n    pub order_id: String,"));
-    assert!(
-        text("src/refund_risk.rs").contains("Result<Graph<RefundRequest, RefundOutcome, Case>>")
-    );
-    assert_eq!(
-        text("seeds/shop.sql"),
-        &fs::read_to_string(in_crate("../../graphs/shop.sql")).unwrap()
-    );
-    assert!(files.iter().all(|file| !file.text.contains(r#""edges""#)));
+fn changes(out: &Path, source: &Source) -> Vec<Change> {
+    Plan::new(source.subject(), out, &Choices::default()).unwrap().changes
+}
+
+fn read(folder: impl AsRef<Path>, path: &str) -> String {
+    fs::read_to_string(folder.as_ref().join(path)).unwrap()
 }
 
 #[test]
 fn exporting_starts_no_server_and_sends_nothing() {
     let (server, folder) = (Server::failing(0), tempfile::tempdir().unwrap());
-    let (bundle, connections) = open(EVERY_KIND);
-    let text = fs::read_to_string(connections.file().unwrap()).unwrap();
+    let source = Source::open(EVERY_KIND);
+    let text = fs::read_to_string(source.connections.file().unwrap()).unwrap();
     let mut settings: superstep::Json =
         serde_json::from_str(&text.replace("http://127.0.0.1:1", &server.url)).unwrap();
     settings["mcp"]["crier"] = json!({ "command": "git", "args": ["init", "started"] });
@@ -79,7 +47,9 @@ fn exporting_starts_no_server_and_sends_nothing() {
     let file = folder.path().join("superstep.json");
     fs::write(&file, settings.to_string()).unwrap();
 
-    export(&bundle, &Connections::load(file).unwrap(), &folder.path().join("out")).unwrap();
+    Source { connections: Connections::load(file).unwrap(), ..source }
+        .export(&folder.path().join("out"))
+        .unwrap();
     assert_eq!(server.requests(), [""; 0]);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "only the settings and the export");
 }
@@ -104,8 +74,9 @@ fn named_documents_are_carried_and_the_readme_lists_the_rest() {
     let settings = workspace.path().join("superstep.json");
     fs::write(&settings, r#"{ "version": 1 }"#).unwrap();
 
-    let bundle = Bundle::read("g.graph.json", |_| Ok(file.to_string()));
-    export(&bundle, &Connections::load(settings).unwrap(), out.path()).unwrap();
+    Source { connections: Connections::load(settings).unwrap(), ..Source::of(&file) }
+        .export(out.path())
+        .unwrap();
     assert_eq!(fs::read(out.path().join("docs/a.pdf")).unwrap(), binary);
     assert!(!out.path().join("docs/private.txt").exists());
     let readme = fs::read_to_string(out.path().join("README.md")).unwrap();
@@ -138,30 +109,99 @@ fn a_folder_that_holds_something_else_is_refused() {
 #[test]
 fn exporting_again_updates_its_own_files_and_keeps_the_users() {
     let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name);
-    export_to(folder.path(), &one_transform("g", "1 +\n1")).unwrap();
-    assert!(path("src/g/n.expr.jinja").exists());
-    let mine = ["src/mine.rs", "Cargo.toml", "Cargo.lock"];
-    mine.iter().for_each(|name| fs::write(path(name), "mine").unwrap());
+    let out = folder.path();
+    export_to(out, &one_script()).unwrap();
+    assert_eq!(read(out, "src/g/n.js"), "return 1;");
+    assert_eq!(changes(out, &one_script()), []);
+    let mine = ["src/mine.rs", ".gitignore", "Cargo.lock"];
+    mine.iter().for_each(|name| fs::write(out.join(name), "mine").unwrap());
 
-    export_to(folder.path(), &one_transform("g", "12345")).unwrap();
-    assert!(fs::read_to_string(path("src/g.rs")).unwrap().contains("12345"));
-    assert!(!path("src/g/n.expr.jinja").exists());
-    assert_eq!(mine.map(|name| fs::read_to_string(path(name)).unwrap()), ["mine"; 3]);
+    let changed = one_transform("g", "12345");
+    assert!(changes(out, &changed).iter().any(|it| it.kind == ChangeKind::Remove));
+    export_to(out, &changed).unwrap();
+    assert!(read(out, "src/g.rs").contains("12345"));
+    assert!(!out.join("src/g").exists());
+    assert_eq!(mine.map(|name| read(out, name)), ["mine"; 3]);
+    assert_eq!(changes(out, &changed), []);
 }
 
 #[test]
-fn an_edited_file_stops_the_export_before_anything_is_written() {
-    for edited in ["src/main.rs", "src/g/n.expr.jinja"] {
-        let folder = tempfile::tempdir().unwrap();
-        export_to(folder.path(), &one_transform("g", "1 +\n1")).unwrap();
-        fs::write(folder.path().join(edited), "mine").unwrap();
-        let error = export_to(folder.path(), &one_transform("g", "12345")).unwrap_err();
+fn an_edited_file_stops_the_export_and_its_difference_is_shown() {
+    // Unchanged, removed and changed by the new export.
+    for edited in ["src/main.rs", "src/g/n.js", "Cargo.toml"] {
+        let (folder, changed) = (tempfile::tempdir().unwrap(), one_transform("g", "12345"));
+        let out = folder.path();
+        export_to(out, &one_script()).unwrap();
+        fs::write(out.join(edited), read(out, edited) + "\nmine\n").unwrap();
+        let error = export_to(out, &changed).unwrap_err();
         assert!(
             matches!(&error, ExportError::Edited { files, .. } if files == &[edited]),
             "{error}"
         );
-        assert_eq!(fs::read_to_string(folder.path().join(edited)).unwrap(), "mine");
-        assert!(!fs::read_to_string(folder.path().join("src/g.rs")).unwrap().contains("12345"));
+        let change = changes(out, &changed).into_iter().find(|it| it.path == edited).unwrap();
+        assert!(change.difference.contains("\n-mine\n"), "{change:?}");
+        assert!(read(out, edited).ends_with("mine\n"));
+        assert!(!read(out, "src/g.rs").contains("12345"));
     }
+}
+
+#[test]
+fn an_edit_is_kept_until_the_export_changes_that_file_or_replaced_with_a_copy_left() {
+    let (folder, file) = (tempfile::tempdir().unwrap(), "src/g.rs");
+    let (out, [first, second]) = (folder.path(), ["1", "2"].map(|expr| one_transform("g", expr)));
+    export_to(out, &first).unwrap();
+    fs::write(out.join(file), "mine").unwrap();
+    first.export_with(out, &Choices { keep: vec![file.into()], ..Choices::default() }).unwrap();
+    export_to(out, &first).unwrap();
+    assert_eq!(read(out, file), "mine");
+
+    assert!(matches!(export_to(out, &second), Err(ExportError::Edited { .. })));
+    let overwriting = |path: &str| Choices { overwrite: vec![path.into()], ..Choices::default() };
+    assert!(matches!(second.export_with(out, &overwriting("g.rs")), Err(ExportError::Unusable(_))));
+    for work in ["mine", "mine again"] {
+        fs::write(out.join(file), work).unwrap();
+        second.export_with(out, &overwriting(file)).unwrap();
+    }
+    assert_eq!(
+        ["src/g.rs.orig", "src/g.rs.orig.orig"].map(|it| read(out, it)),
+        ["mine", "mine again"]
+    );
+    assert_eq!(changes(out, &second), []);
+}
+
+#[test]
+fn the_file_of_a_rust_node_is_made_once_and_never_removed() {
+    let (folder, file) = (tempfile::tempdir().unwrap(), "src/g/n.rs");
+    let giving = |ty| {
+        one_node("g", json!({ "kind": "rust", "input": "string", "output": ty, "stand_in": "1" }))
+    };
+    let out = folder.path();
+    export_to(out, &giving("integer")).unwrap();
+    assert!(read(out, file).contains("async fn run(_input: String, _ctx: Ctx) -> Result<i64>"));
+    fs::write(out.join(file), "mine").unwrap();
+    for source in [giving("number"), one_transform("g", "1"), giving("integer")] {
+        export_to(out, &source).unwrap();
+        assert_eq!(read(out, file), "mine");
+        assert_eq!(changes(out, &source), []);
+    }
+}
+
+#[test]
+fn the_runtime_is_carried_unless_another_source_is_chosen() {
+    let (folder, source) = (tempfile::tempdir().unwrap(), one_transform("g", "1"));
+    let from = |runtime: &str| Choices { runtime: Some(runtime.into()), ..Choices::default() };
+    let out = folder.path();
+    export_to(out, &source).unwrap();
+    assert!(out.join("runtime/crates/superstep/src/lib.rs").exists());
+
+    source.export_with(out, &from("https://git.example/superstep#v1")).unwrap();
+    assert!(
+        read(out, "Cargo.toml").contains(r#"{ git = "https://git.example/superstep", rev = "v1","#)
+    );
+    assert!(!out.join("runtime").exists());
+    assert_eq!(changes(out, &source), [], "the choice is remembered");
+
+    source.export_with(out, &from(&in_crate("../..").to_string_lossy())).unwrap();
+    assert!(read(out, "Cargo.toml").contains("superstep-export"));
+    assert!(matches!(source.export_with(out, &from("nowhere")), Err(ExportError::Unusable(_))));
 }

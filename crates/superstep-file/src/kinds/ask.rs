@@ -55,7 +55,7 @@ impl Behaviour for Ask {
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
         let (question, answer) =
             (names.text("question", &self.question), names.schema(&node.output));
-        let default = self.default.iter().map(|default| names.text("default", default));
+        let default = self.default.iter().map(|default| names.expression("default", default));
         quote!(Ask::new(#question)? #(.default(#default)?)* .node(#answer))
     }
 }

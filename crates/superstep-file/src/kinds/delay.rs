@@ -9,7 +9,9 @@ use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{NodeDef, delay};
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings, duration};
+use super::{
+    Arrival, Behaviour, Family, Fields, Materials, RustNames, Streaming, Surroundings, duration,
+};
 use crate::model::Node;
 
 /// Waits, then outputs its input.
@@ -35,6 +37,10 @@ impl Behaviour for Delay {
 
     fn gives(&self, arrival: &Arrival<'_>, _: &Surroundings<'_>) -> Schema {
         arrival.input.clone()
+    }
+
+    fn streaming(&self) -> Streaming {
+        Streaming::AsInput
     }
 
     fn build(&self, _: &Node, _: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

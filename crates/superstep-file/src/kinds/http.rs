@@ -88,10 +88,14 @@ impl Behaviour for Http {
             (self.method(), names.text("url", &self.url), self.connection.iter());
         let (header, value) = (
             self.headers.keys(),
-            Vec::from_iter(self.headers.iter().map(|(name, value)| names.text(name, value))),
+            Vec::from_iter(
+                self.headers
+                    .iter()
+                    .map(|(name, value)| names.text(&format!("header {name}"), value)),
+            ),
         );
         let settings = request_settings(node, names);
-        let body = self.body.iter().map(|body| names.text("body", body));
+        let body = self.body.iter().map(|body| names.expression("body", body));
         quote! {
             Http::new(#method, #url) #(.connection(#connection))* #(.header(#header, #value))* #(.body(#body))*
                 #settings .node(connections)?

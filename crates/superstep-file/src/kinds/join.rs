@@ -46,7 +46,8 @@ impl Behaviour for Join {
         Ok(join())
     }
 
-    fn export(&self, _: &Node, names: &mut dyn RustNames) -> TokenStream {
-        names.cast(quote!(join::<Json>()), &quote!(Json), &quote!(Json))
+    fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
+        let joined = names.rust_type(&node.input);
+        names.cast(quote!(join::<#joined>()), &quote!(Json), &joined)
     }
 }

@@ -6,7 +6,7 @@ use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{NodeDef, passthrough};
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Surroundings};
+use super::{Arrival, Behaviour, Family, Fields, Materials, RustNames, Streaming, Surroundings};
 use crate::model::Node;
 
 /// Outputs its input. A place to set state, branch or gather mapped fields.
@@ -25,6 +25,10 @@ impl Behaviour for Passthrough {
 
     fn gives(&self, arrival: &Arrival<'_>, _: &Surroundings<'_>) -> Schema {
         arrival.input.clone()
+    }
+
+    fn streaming(&self) -> Streaming {
+        Streaming::AsInput
     }
 
     fn build(&self, _: &Node, _: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

@@ -118,12 +118,12 @@ impl Behaviour for Prompt {
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
         let calls = self.messages.iter().map(|entry| {
             if let Some(history) = &entry.history {
-                let history = names.text("history", history);
+                let history = names.expression("history", history);
                 return quote!(.history(#history)?);
             }
             let role = variant(entry.role());
             let content = names.text(&role.to_string(), entry.content());
-            let images = entry.images.as_ref().map(|images| names.text("images", images));
+            let images = entry.images.as_ref().map(|images| names.expression("images", images));
             let images = images.map_or(quote!(None), |images| quote!(Some(#images)));
             quote!(.message(Role::#role, #content, #images)?)
         });

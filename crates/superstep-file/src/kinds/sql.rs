@@ -93,11 +93,21 @@ impl Behaviour for Sql {
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
         let (connection, query) = (&self.connection, names.text("query", &self.query));
         let (result, settings) = (variant(self.result), request_settings(node, names));
-        let (param, value) =
-            (self.params.keys(), self.params.iter().map(|(name, value)| names.text(name, value)));
+        // A parameter is the input's field of that name, so a struct of them can be the input.
+        let request = self.request(&node.common);
+        let sources = request.parameters().into_iter().map(|name| {
+            let listed = self.params.get(name).map(|source| source.to_string());
+            (name, listed.unwrap_or_else(|| format!("input[{}]", json!(name))))
+        });
+        let typed = (!self.params.is_empty()).then(|| names.parameters(&Vec::from_iter(sources)));
+        let typed = typed.flatten();
+        let left = self.params.iter().filter(|_| typed.is_none());
+        let (param, value): (Vec<_>, Vec<_>) =
+            left.map(|(name, value)| (name, names.text(&format!("param {name}"), value))).unzip();
+        let typed = typed.iter();
         quote! {
             Sql::new(#connection, #query) #(.param(#param, #value))* .result(SqlResult::#result)
-                #settings .node(connections)?
+                #settings .node(connections)? #(.map_input(#typed))*
         }
     }
 }

@@ -7,7 +7,9 @@ use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
 use superstep_graph::{IntoNode, NodeDef};
 
-use super::{Arrival, Behaviour, Family, Fields, Materials, RustGraph, RustNames, Surroundings};
+use super::{
+    Arrival, Behaviour, Family, Fields, Materials, RustGraph, RustNames, Streaming, Surroundings,
+};
 use crate::model::Node;
 
 /// Runs another graph, which has its own state.
@@ -42,6 +44,10 @@ impl Behaviour for Subgraph {
 
     fn subgraph(&self) -> Option<&str> {
         Some(&self.graph)
+    }
+
+    fn streaming(&self) -> Streaming {
+        Streaming::AsGraph
     }
 
     fn build(&self, _: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {

@@ -12,6 +12,18 @@ use crate::model::{Node, Port};
 pub trait RustNames {
     /// A `&str` expression for the text of one of the node's fields.
     fn text(&mut self, field: &str, text: &str) -> TokenStream;
+    /// The same for a Jinja expression, which the export lists as not translated.
+    fn expression(&mut self, field: &str, text: &str) -> TokenStream;
+    /// A node whose output is the value of `expression`, in plain Rust if that can be faithful.
+    fn transform(&mut self, expression: &str) -> TokenStream;
+    /// A function from the node's input to a struct with these fields, if all can be translated.
+    fn parameters(&mut self, expressions: &[(&str, String)]) -> Option<TokenStream>;
+    /// A node that calls a function of the user's, in a file that the export starts off.
+    fn hand_written(&mut self) -> TokenStream;
+    /// Turns on a cargo feature of the library.
+    fn feature(&mut self, name: &'static str);
+    /// A library's item, such as `superstep::declared::Ask`, which is imported if its name is free.
+    fn item(&mut self, path: &str) -> TokenStream;
     /// The Rust type of a port.
     fn rust_type(&mut self, port: &Port) -> TokenStream;
     /// A `Schema` expression for a port.
@@ -20,6 +32,16 @@ pub trait RustNames {
     fn graph(&mut self, path: &str) -> RustGraph;
     /// A `Tools` expression for the tools of this graph's node of that name.
     fn tools(&mut self, node: &str) -> TokenStream;
+    /// The same for any node, one written inside another included.
+    fn tools_of(&mut self, node: &Node) -> TokenStream;
+    /// A call to a new function named after `node`, whose value of type `returns` is what `body`
+    /// writes. That may use `?` and `connections`, and its files are named after `node` too.
+    fn nested(
+        &mut self,
+        node: &Node,
+        returns: TokenStream,
+        body: &dyn Fn(&mut dyn RustNames) -> TokenStream,
+    ) -> TokenStream;
     /// A `NodeDef` expression for a node that is written inside a tool.
     fn inline(&mut self, node: &Node) -> TokenStream;
     /// `body`, which takes and gives these Rust types, cast to the node's own if they differ.
@@ -37,6 +59,13 @@ pub struct RustGraph {
     pub output: TokenStream,
     /// What it is for.
     pub description: Option<String>,
+}
+
+impl Node {
+    /// The path of the graph that its tool of this name runs.
+    pub fn graph_of_tool(&self, name: &str) -> Option<&str> {
+        self.tool_graphs().find(|used| used.tool == Some(name)).map(|used| used.path)
+    }
 }
 
 /// A `Duration` expression.

@@ -1,5 +1,4 @@
 use proc_macro2::TokenStream;
-use quote::quote;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -54,7 +53,6 @@ impl Behaviour for Transform {
     }
 
     fn export(&self, _: &Node, names: &mut dyn RustNames) -> TokenStream {
-        let expr = names.text("expr", &self.expr);
-        quote!(Expr::new(#expr)?.node())
+        names.transform(&self.expr)
     }
 }

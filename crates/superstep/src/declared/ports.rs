@@ -4,23 +4,27 @@ use superstep_core::schema::Schema;
 use superstep_core::{Data, Error, ErrorKind, Json, Result, Value};
 use superstep_graph::{Graph, NodeDef};
 
-/// Checks a node's input and output against schemas. A stream is gathered to be checked.
-pub trait CheckedPorts<I, O> {
+/// Checks a node's input against a schema. A stream is gathered to be checked.
+pub trait CheckedInput {
     /// Fails the node unless its input fits, and drops the fields that the schema lacks.
     fn check_input(self, schema: Schema) -> Self;
+}
 
-    /// The same for its output, which goes on as a `T`.
+/// Checks the output of a node that gives any JSON.
+pub trait CheckedOutput<I> {
+    /// Fails the node unless its output fits, and passes that on as a `T`.
     fn check_output<T: Data>(self, schema: Schema) -> NodeDef<I, T>;
 }
 
-impl<I: Data, O: Data> CheckedPorts<I, O> for NodeDef<I, O> {
+impl<I: Data, O: Data> CheckedInput for NodeDef<I, O> {
     fn check_input(self, schema: Schema) -> Self {
         self.cast::<Json, O>().map_input(move |input, _| conform(&schema, input, "input")).cast()
     }
+}
 
+impl<I: Data> CheckedOutput<I> for NodeDef<I, Json> {
     fn check_output<T: Data>(self, schema: Schema) -> NodeDef<I, T> {
-        self.cast::<I, Json>()
-            .map_output(move |output, _| Value::new(conform(&schema, output, "output")?).take())
+        self.map_output(move |output, _| Value::new(conform(&schema, output, "output")?).take())
     }
 }
 
