@@ -26,6 +26,12 @@ pub enum ErrorKind {
     NoTasks,
     /// An agent reached its limit of model calls.
     MaxIterations,
+    /// An agent's team handed control on more often than it may.
+    MaxTransfers,
+    /// A model call failed on every attempt.
+    RetriesExhausted,
+    /// Ends the stream of a model's attempt that will be made again.
+    WillRetry,
     /// A value does not have the type that its reader needs.
     Type,
     /// Values or chunks could not be combined into one.
@@ -238,9 +244,11 @@ impl Error {
 
     /// Whether running the node again might help.
     pub fn is_retryable(&self) -> bool {
-        use ErrorKind::{Cancelled, Interrupted, MaxIterations, MaxSteps, Store};
-        let settled =
-            matches!(self.0.kind, Cancelled | Interrupted | MaxIterations | MaxSteps | Store);
+        use ErrorKind::{Cancelled, Interrupted, MaxIterations, MaxSteps, MaxTransfers, Store};
+        let settled = matches!(
+            self.0.kind,
+            Cancelled | Interrupted | MaxIterations | MaxSteps | MaxTransfers | Store
+        );
         !(settled || self.0.permanent)
     }
 

@@ -47,6 +47,8 @@ pub enum Reason {
     UnknownOutcome,
     /// An effect was already done at this place, with a different request.
     Conflict,
+    /// A fork, or a run that used stand-in values, is about to fire an effect.
+    Confirm,
     /// A breakpoint, before or after a node.
     Breakpoint,
     /// The caller is stepping.
@@ -77,9 +79,17 @@ pub struct Pause {
     pub rerun: Vec<String>,
     /// Every node that runs next.
     pub next: Vec<String>,
+    /// What the caller was watching for, in words: a condition, a change of state or a failure.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub why: Vec<String>,
 }
 
 impl Reason {
+    /// Whether the graph itself asks, rather than the debugger or the effect ledger.
+    pub fn is_question(self) -> bool {
+        matches!(self, Self::Question | Self::Approval | Self::Custom)
+    }
+
     /// Whether the run stopped between nodes, so that any resume carries on with no answer.
     pub fn is_pause(self) -> bool {
         matches!(self, Self::Breakpoint | Self::Step | Self::Requested)

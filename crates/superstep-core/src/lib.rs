@@ -14,6 +14,7 @@ mod finite;
 mod interrupt;
 mod message;
 mod model;
+mod payload;
 pub mod schema;
 mod sparse;
 mod stream;
@@ -36,9 +37,10 @@ pub use message::{Media, MediaSource, Message, Part, Role, ToolCall, Usage};
 pub use model::{
     AgenticModel, ChatModel, ChatOptions, ChatRequest, ModelInfo, OutputFormat, ToolInfo, WithTools,
 };
+pub use payload::Payload;
 pub use stream::{Sender, Sourced, Stream};
 pub use trace::TracingHandler;
-pub use value::{Data, Opaque, Payload, Value};
+pub use value::{Data, Opaque, Value};
 
 /// Any JSON value: the type of a port whose shape is only known at run time.
 pub type Json = serde_json::Value;

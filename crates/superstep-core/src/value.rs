@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::finite::require_finite;
-use crate::{Error, ErrorKind, Json, Result};
+use crate::{Error, ErrorKind, Json, Payload, Result};
 
 /// What can move along an edge or be a graph's state. Wrap anything else in [`Opaque`].
 #[diagnostic::on_unimplemented(
@@ -99,7 +99,7 @@ impl Value {
     pub fn payload(&self) -> Result<Payload> {
         match &self.payload {
             Some(payload) => Ok(payload.clone()),
-            None => Ok(Payload(self.data.to_raw().map_err(unserialisable)?.into())),
+            None => Ok(self.data.to_raw().map_err(unserialisable)?.into()),
         }
     }
 
@@ -130,7 +130,7 @@ impl Value {
     }
 }
 
-fn to_raw(value: &impl Serialize) -> serde_json::Result<Box<RawValue>> {
+pub(crate) fn to_raw(value: &impl Serialize) -> serde_json::Result<Box<RawValue>> {
     let raw = serde_json::value::to_raw_value(value)?;
     if raw.get().contains("null") {
         require_finite(value)?;
@@ -138,7 +138,7 @@ fn to_raw(value: &impl Serialize) -> serde_json::Result<Box<RawValue>> {
     Ok(raw)
 }
 
-fn decode<'de, T: Data>(from: impl Deserializer<'de>) -> Result<T> {
+pub(crate) fn decode<'de, T: Data>(from: impl Deserializer<'de>) -> Result<T> {
     serde_path_to_error::deserialize(from).map_err(wrong_type::<T>)
 }
 
@@ -146,7 +146,7 @@ fn wrong_type<T>(why: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Type, format!("the value is not a {}: {why}", short_name::<T>()))
 }
 
-fn unserialisable(error: serde_json::Error) -> Error {
+pub(crate) fn unserialisable(error: serde_json::Error) -> Error {
     Error::new(ErrorKind::Type, format!("the value cannot be written as JSON: {error}"))
 }
 
@@ -171,50 +171,6 @@ impl From<Payload> for Value {
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.payload().as_ref().map_or("<opaque>", Payload::as_str))
-    }
-}
-
-/// A value as JSON text, the form in which journals hold it. Cloning shares it.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Payload(Arc<RawValue>);
-
-impl Payload {
-    /// Serialises a value.
-    pub fn of(value: &impl Serialize) -> Result<Self> {
-        Ok(Self(to_raw(value).map_err(unserialisable)?.into()))
-    }
-
-    /// Wraps JSON text, after checking that it is JSON.
-    pub fn from_text(text: String) -> Result<Self> {
-        Ok(Self(RawValue::from_string(text)?.into()))
-    }
-
-    /// JSON's `null`.
-    pub fn null() -> Self {
-        Self(RawValue::NULL.to_owned().into())
-    }
-
-    /// The JSON text.
-    pub fn as_str(&self) -> &str {
-        self.0.get()
-    }
-
-    /// Reads the text as a `T`.
-    pub fn parse<T: Data>(&self) -> Result<T> {
-        decode(&mut serde_json::Deserializer::from_str(self.as_str()))
-    }
-}
-
-impl PartialEq for Payload {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
-    }
-}
-
-impl fmt::Debug for Payload {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
     }
 }
 

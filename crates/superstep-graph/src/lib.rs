@@ -14,14 +14,15 @@ pub use build::{
     Arms, Branch, BranchShape, Chain, EdgeShape, Graph, Link, Mode, Node, NodeShape, Nothing,
     Parallel, Problem, Severity, Shape, Target,
 };
-pub use journal::{Effect, Live, MemoryStore, Operation, Store};
+pub use journal::{CallKind, Effect, Live, MemoryStore, Operation, Store};
 pub use node::{
     IntoNode, Modes, NodeDef, Retry, ask, ask_with, collect, delay, each, fan_in, join, map, node,
     passthrough, streaming, transform, try_map,
 };
 pub use run::{
-    Call, Control, Ctx, Outcome, Question, Report, Resume, Resumed, Runnable, Step, Waiting, Work,
-    add_global_handler, new_run_id,
+    Breakpoints, Call, Control, Ctx, Fate, Foreseen, Fork, ForkPreview, Incompatibility, Miss,
+    Outcome, PreviewEnd, Probe, Question, Replay, Report, Resume, Resumed, Runnable, Step, Waiting,
+    Work, add_global_handler, new_run_id,
 };
 pub use state::{Field, State, Update};
 

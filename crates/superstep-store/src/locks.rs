@@ -44,6 +44,12 @@ impl Locks {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
+    /// Only for a run that has been deleted.
+    pub(crate) fn remove(&self, id: &str) {
+        // A file left behind is empty and harmless.
+        let _ = fs::remove_file(self.path_of(id));
+    }
+
     pub(crate) fn for_migration(&self) -> io::Result<File> {
         let file = self.create(&self.folder.join("migration"))?;
         file.lock()?;

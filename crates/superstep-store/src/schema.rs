@@ -10,7 +10,7 @@ use superstep_core::{Error, Result};
 use crate::locks::Locks;
 
 /// "SSTP". It keeps runs out of a database that belongs to something else.
-const APPLICATION_ID: i32 = 0x5353_5450;
+pub(crate) const APPLICATION_ID: i32 = 0x5353_5450;
 
 /// One for each format version. A released one never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
@@ -33,8 +33,24 @@ pub(crate) fn migrate(connection: &mut Connection, locks: &Locks) -> Result<()> 
     if is_current(connection)? {
         return Ok(());
     }
-    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    mark(connection)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
+    update(connection)
+}
+
+/// Sets up a file that nobody else has open.
+pub(crate) fn create(connection: &mut Connection) -> Result<()> {
+    mark(connection)?;
+    update(connection)
+}
+
+fn mark(connection: &Connection) -> Result<()> {
+    // Only a database that is still empty can be told to give freed pages back.
+    connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    Ok(connection.pragma_update(None, "application_id", APPLICATION_ID)?)
+}
+
+fn update(connection: &mut Connection) -> Result<()> {
     Ok(Migrations::from_iter(MIGRATIONS.map(M::up)).to_latest(connection)?)
 }
 

@@ -4,14 +4,17 @@ use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use superstep_core::{Error, ErrorKind, Payload, Result, async_trait};
-use superstep_graph::journal::{Claim, EffectRecord, Entry, RunRecord, RunSummary, Status, Store};
+use superstep_core::{Address, Error, ErrorKind, Payload, Result, async_trait};
+use superstep_graph::journal::{
+    Archive, Claim, EffectRecord, Entry, RunPage, RunQuery, RunRecord, RunSummary, Status, Store,
+    Turn,
+};
 use tokio::sync::oneshot;
 
 use crate::locks::{Locks, RunLock};
 use crate::read::{self, Identity};
 use crate::writer::{Command, Owner, Write};
-use crate::{schema, writer};
+use crate::{find, remove, schema, writer};
 
 /// A run waits for the disk once this many of its writes are queued.
 const MAX_QUEUED: usize = 16_384;
@@ -60,6 +63,14 @@ impl SqliteStore {
         &self.0.path
     }
 
+    /// A number that changes whenever anything is written, by any process.
+    pub async fn version(&self) -> Result<i64> {
+        self.blocking(|shared| {
+            Ok(shared.reader.lock().pragma_query_value(None, "data_version", |row| row.get(0))?)
+        })
+        .await
+    }
+
     async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Shared) -> Result<T> + Send + 'static,
@@ -74,12 +85,23 @@ impl SqliteStore {
     async fn query_run<T: Send + 'static>(
         &self,
         id: &str,
-        query: impl FnOnce(&Connection, i64) -> Result<T> + Send + 'static,
+        query: impl FnOnce(&Connection, Identity) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let id = id.to_owned();
         self.blocking(move |shared| {
             let reader = shared.reader.lock();
-            query(&reader, read::identity(&reader, &id)?.n)
+            query(&reader, read::identity(&reader, &id)?)
+        })
+        .await
+    }
+
+    async fn query_turns(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<Vec<(RunSummary, Turn)>> + Send + 'static,
+    ) -> Result<Vec<(RunSummary, Turn)>> {
+        self.blocking(|shared| {
+            let turns = query(&shared.reader.lock())?;
+            turns.into_iter().map(|(run, turn)| Ok((shared.with_liveness(run)?, turn))).collect()
         })
         .await
     }
@@ -118,13 +140,14 @@ impl Shared {
             return Ok(summary);
         }
         let again = read::summary(&self.reader.lock(), &summary.id)?;
-        Ok(if again == summary { RunSummary { status: Status::Crashed, ..summary } } else { again })
+        Ok(if again == summary { summary.orphaned() } else { again })
     }
 }
 
 #[async_trait]
 impl Store for SqliteStore {
-    async fn create(&self, record: RunRecord) -> Result<Arc<dyn Claim>> {
+    async fn restore(&self, archive: Archive) -> Result<Arc<dyn Claim>> {
+        let (record, snapshots) = (&archive.record, archive.snapshots()?);
         let id = record.id.clone();
         let lock = self.blocking(move |shared| {
             if read::identity(&shared.reader.lock(), &id).is_ok() {
@@ -134,7 +157,7 @@ impl Store for SqliteStore {
         });
         let identity = Identity { n: 0, epoch: 0, ledger: record.ledger.clone() };
         let claim = self.claim_of(record.id.clone(), identity, lock.await?);
-        claim.queue(Write::Create(Box::new(record)));
+        claim.queue(Write::Create(Box::new(archive), snapshots));
         claim.sync().await?;
         Ok(claim)
     }
@@ -149,6 +172,9 @@ impl Store for SqliteStore {
             let reader = shared.reader.lock();
             if read::summary(&reader, &run)?.status == Status::Completed {
                 lock.remove();
+            }
+            if let Some(thread) = find::moved_on(&reader, &run)? {
+                return Err(RunSummary::overtaken(&run, &thread));
             }
             Ok((read::identity(&reader, &run)?, lock))
         });
@@ -170,20 +196,56 @@ impl Store for SqliteStore {
         .await
     }
 
-    async fn runs(&self, offset: u64, limit: u64) -> Result<Vec<RunSummary>> {
+    async fn find(&self, query: &RunQuery) -> Result<RunPage> {
+        let query = query.clone();
         self.blocking(move |shared| {
-            let summaries = read::summaries(&shared.reader.lock(), offset, limit)?;
-            summaries.into_iter().map(|summary| shared.with_liveness(summary)).collect()
+            let RunPage { runs, total } = find::page(&shared.reader.lock(), &shared.locks, &query)?;
+            let runs = runs.into_iter().map(|run| shared.with_liveness(run));
+            Ok(RunPage { runs: runs.collect::<Result<_>>()?, total })
         })
         .await
     }
 
+    async fn graph_names(&self) -> Result<Vec<String>> {
+        self.blocking(|shared| find::graph_names(&shared.reader.lock())).await
+    }
+
+    async fn turns(&self, thread: &str) -> Result<Vec<(RunSummary, Turn)>> {
+        let thread = thread.to_owned();
+        self.query_turns(move |reader| find::turns(reader, &thread)).await
+    }
+
+    async fn threads(&self, graph: &str, limit: u64) -> Result<Vec<(RunSummary, Turn)>> {
+        let graph = graph.to_owned();
+        self.query_turns(move |reader| find::threads(reader, &graph, limit)).await
+    }
+
+    async fn ledger(&self, id: &str) -> Result<Vec<EffectRecord>> {
+        self.query_run(id, |reader, run| read::ledger(reader, &run.ledger)).await
+    }
+
+    async fn delete(&self, ids: &[String]) -> Result<()> {
+        self.flush().await?;
+        let ids = ids.to_vec();
+        // On a connection of its own, as a large delete would hold up every reader.
+        self.blocking(move |shared| {
+            remove::delete(&mut schema::connect(&shared.path)?, &shared.locks, &ids)
+        })
+        .await
+    }
+
+    async fn step_seq(&self, id: &str, graph: &Address, step: u32) -> Result<Option<u64>> {
+        let graph = graph.clone();
+        self.query_run(id, move |reader, run| read::step_seq(reader, run.n, graph.as_str(), step))
+            .await
+    }
+
     async fn entries(&self, id: &str, after: u64, up_to: u64) -> Result<Vec<Entry>> {
-        self.query_run(id, move |reader, run| read::entries(reader, run, after, up_to)).await
+        self.query_run(id, move |reader, run| read::entries(reader, run.n, after, up_to)).await
     }
 
     async fn snapshot(&self, id: &str, seq: u64) -> Result<Option<Payload>> {
-        self.query_run(id, move |reader, run| read::snapshot(reader, run, seq)).await
+        self.query_run(id, move |reader, run| read::snapshot(reader, run.n, seq)).await
     }
 }
 

@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 use superstep_core::{Error, Payload, Result};
-use superstep_graph::journal::{Entry, Event, RunRecord, RunSummary, Status};
+use superstep_graph::journal::{Archive, Entry, Status};
 use tokio::sync::oneshot;
 
 use crate::locks::RunLock;
-use crate::payloads;
-use crate::read::signed;
+use crate::rows::{self, Progress};
 
 /// How long a commit waits for more to write, unless someone is waiting for it.
 const LINGER: Duration = Duration::from_millis(5);
@@ -35,7 +34,7 @@ pub(crate) struct Owner {
 }
 
 pub(crate) enum Write {
-    Create(Box<RunRecord>),
+    Create(Box<Archive>, Vec<(u64, Payload)>),
     Append(Box<Entry>),
     Snapshot(u64, Payload),
 }
@@ -122,85 +121,25 @@ fn commit(connection: &mut Connection, batch: &mut [(Arc<Owner>, Vec<Write>)]) -
 
 /// Returns the run's new status, if it changed.
 fn write_all(connection: &Connection, owner: &Owner, writes: Vec<Write>) -> Result<Option<Status>> {
-    let (mut status, mut last) = (None, None);
+    let mut progress = Progress::default();
     for write in writes {
         let run = owner.n.load(Ordering::Relaxed);
         match write {
-            Write::Create(record) => owner.n.store(create(connection, &record)?, Ordering::Relaxed),
+            Write::Create(archive, snapshots) => {
+                owner.n.store(rows::restore(connection, *archive, snapshots)?, Ordering::Relaxed);
+            }
             Write::Append(entry) => {
-                status = entry.event.status().or(status);
-                last = Some((signed(entry.seq), signed(entry.at)));
-                append(connection, owner, run, *entry)?;
+                rows::enact(connection, run, &owner.ledger, &entry.event)?;
+                if !rows::append(connection, run, *entry, &mut progress)? {
+                    return Err(owner.superseded());
+                }
             }
-            Write::Snapshot(seq, checkpoint) => {
-                let mut insert =
-                    connection.prepare_cached("INSERT INTO snapshots VALUES (?, ?, ?)")?;
-                insert.execute((run, signed(seq), checkpoint.as_str()))?;
-            }
+            Write::Snapshot(seq, checkpoint) => rows::snapshot(connection, run, seq, &checkpoint)?,
         }
     }
-    let mut update = connection.prepare_cached(
-        "UPDATE runs SET epoch = ?, status = coalesce(?, status), last_seq = coalesce(?, last_seq),
-         updated_at = coalesce(?, updated_at) WHERE n = ? AND epoch = ?",
-    )?;
-    let (seq, at) = last.unzip();
-    let (run, epoch) =
-        (owner.n.load(Ordering::Relaxed), owner.epoch.swap(owner.own_epoch, Ordering::Relaxed));
-    match update.execute((
-        owner.own_epoch,
-        status.map(name_of).transpose()?,
-        seq,
-        at,
-        run,
-        epoch,
-    ))? {
-        0 => Err(owner.superseded()),
-        _ => Ok(status),
+    let epochs = [owner.epoch.swap(owner.own_epoch, Ordering::Relaxed), owner.own_epoch];
+    match progress.save(connection, owner.n.load(Ordering::Relaxed), epochs)? {
+        true => Ok(progress.status),
+        false => Err(owner.superseded()),
     }
-}
-
-fn create(connection: &Connection, record: &RunRecord) -> Result<i64> {
-    let put = |payload: &Option<Payload>| {
-        payload.as_ref().map(|payload| payloads::put(connection, payload)).transpose()
-    };
-    let mut insert = connection.prepare_cached(
-        "INSERT INTO runs (id, graph, ledger, shape, definition, input, status, started_at, updated_at, last_seq, epoch)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0, 0) ON CONFLICT (id) DO NOTHING",
-    )?;
-    let RunRecord { id, graph, ledger, started_at, .. } = record;
-    let (shape, definition, input) =
-        (payloads::put(connection, &record.shape)?, put(&record.definition)?, put(&record.input)?);
-    match insert.execute((
-        id,
-        graph,
-        ledger,
-        shape,
-        definition,
-        input,
-        name_of(Status::Running)?,
-        signed(*started_at),
-    ))? {
-        0 => Err(RunSummary::taken(id)),
-        _ => Ok(connection.last_insert_rowid()),
-    }
-}
-
-fn append(connection: &Connection, owner: &Owner, run: i64, entry: Entry) -> Result<()> {
-    let seq = signed(entry.seq);
-    if let Event::Effect(record) = &entry.event {
-        let mut upsert =
-            connection.prepare_cached("INSERT OR REPLACE INTO effects VALUES (?, ?, ?, ?)")?;
-        upsert.execute((&owner.ledger, &record.key, run, seq))?;
-    }
-    let (event, moved) = payloads::split(connection, entry.event)?;
-    let mut insert = connection
-        .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")?;
-    match insert.execute((run, seq, signed(entry.at), event, moved))? {
-        0 => Err(owner.superseded()),
-        _ => Ok(()),
-    }
-}
-
-fn name_of(status: Status) -> Result<String> {
-    Ok(serde_json::from_value(serde_json::to_value(status)?)?)
 }

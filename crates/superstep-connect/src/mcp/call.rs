@@ -7,15 +7,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use superstep_agent::ToolOutput;
 use superstep_core::schema::Schema;
 use superstep_core::{Error, ErrorKind, Json, Result};
 use superstep_graph::{Ctx, Effect};
 
-use super::McpServer;
 use super::question::Question;
 use super::reply::{Continuation, Reply, Request};
 use super::session::Session;
+use super::{McpServer, McpToolInfo};
 use crate::effect::DEFAULT_TIMEOUT;
 
 const MAX_EXCHANGES: usize = 50;
@@ -35,10 +37,17 @@ impl Default for Rules {
     }
 }
 
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Marks {
+    read_only: bool,
+    idempotent: bool,
+}
+
 struct Call<'a> {
     ctx: &'a Ctx,
     server: &'a McpServer,
-    session: Arc<Session>,
+    /// `None` in an offline replay, which sends nothing.
+    session: Option<Arc<Session>>,
     rules: &'a Rules,
     effect: Effect,
     first: Request,
@@ -60,8 +69,7 @@ impl McpServer {
             Json::Null => serde_json::Map::new(),
             _ => return Err(Error::new(ErrorKind::Tool, "the arguments must be an object")),
         };
-        let (session, tools) = self.ready(|_| None).await?;
-        let info = self.find(&tools, tool)?;
+        let (session, info) = self.reach(ctx, tool).await?;
         let marked = if info.read_only { Effect::None } else { Effect::Once };
         let effect = rules.effect.unwrap_or(marked);
         let can_repeat = effect != Effect::Once || (rules.effect.is_none() && info.idempotent);
@@ -70,6 +78,20 @@ impl McpServer {
         let call =
             Call { ctx, server: self, session, rules, effect, first, given: vec![], used: 0 };
         call.run(can_repeat).await
+    }
+
+    /// How a tool is marked decides whether it may fire, so only a replay trusts a recording of that.
+    async fn reach(&self, ctx: &Ctx, tool: &str) -> Result<(Option<Arc<Session>>, Marks)> {
+        let mut reached = None;
+        if !ctx.is_offline() {
+            let (session, tools) = self.ready(|_| None).await?;
+            let &McpToolInfo { read_only, idempotent, .. } = self.find(&tools, tool)?;
+            reached = Some((Some(session), Marks { read_only, idempotent }));
+        }
+        let request = json!({ "server": self.name, "marks_of": tool });
+        let marks = reached.as_ref().map(|(_, marks)| *marks).unwrap_or_default();
+        let recorded = ctx.outside(request, |_| std::future::ready(Ok(marks))).await?;
+        Ok(reached.unwrap_or((None, recorded)))
     }
 }
 
@@ -97,16 +119,18 @@ impl Call<'_> {
     }
 
     async fn exchange(&self, request: Request) -> Result<Reply> {
-        let (server, session) = (self.server.clone(), Arc::clone(&self.session));
+        let (server, session) = (self.server.clone(), self.session.clone());
         let limit = self.rules.timeout;
         let send = move |request: Request, key: String| {
-            let (server, session) = (server.clone(), Arc::clone(&session));
+            let (server, session) = (server.clone(), session.clone());
             async move {
                 // A stored request can outlive an edit of the node's `connection`.
                 if request.server != server.name {
                     let why = format!("the stored call is for the server `{}`", request.server);
                     return Err(Error::new(ErrorKind::Connection, why).definite());
                 }
+                let session =
+                    session.ok_or_else(|| Error::msg("a replay sends nothing").definite())?;
                 session.send(request, &key, limit).await.map_err(|error| match error.kind() {
                     ErrorKind::Connection if error.is_definite() => {
                         server.unusable(&error).definite()
@@ -127,10 +151,10 @@ impl Call<'_> {
         let answers = questions.into_iter().map(|(name, it)| Ok((name, self.answer_to(it)?)));
         let answers: Result<_> = answers.collect();
         // With no ledger to bring it back to this call, the resumed run makes a new one.
-        if let (Err(_), Effect::None, Continuation::Held(key)) =
-            (&answers, self.effect, &continuation)
+        if let (Err(_), Effect::None, Continuation::Held(key), Some(session)) =
+            (&answers, self.effect, &continuation, &self.session)
         {
-            self.session.release(key);
+            session.release(key);
         }
         Ok(Request { answers: answers?, continues: Some(continuation), ..self.first.clone() })
     }

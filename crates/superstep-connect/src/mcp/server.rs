@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use superstep_core::schema::did_you_mean;
 use superstep_core::{Error, Json, Result};
 
@@ -35,7 +35,7 @@ pub struct McpServer {
 }
 
 /// What a server says of one of its tools.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct McpToolInfo {
     /// What it is called by.
     pub name: String,

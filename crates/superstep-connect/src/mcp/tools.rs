@@ -72,7 +72,7 @@ impl McpTools {
     /// Adds them to `tools`. They are listed when a run needs them.
     pub fn add_to(&self, tools: Tools, connections: &Connections) -> Result<Tools> {
         let source = Arc::new(Source { server: self.server(connections)?, settings: self.clone() });
-        Ok(tools.source(move |_| Arc::clone(&source).list()))
+        Ok(tools.source(move |ctx| Arc::clone(&source).list(ctx)))
     }
 
     fn server(&self, connections: &Connections) -> Result<McpServer, Problems> {
@@ -95,8 +95,11 @@ struct Source {
 }
 
 impl Source {
-    async fn list(self: Arc<Self>) -> Result<Vec<ToolDef>> {
-        let (settings, (_, tools)) = (&self.settings, self.server.ready(Session::listed).await?);
+    async fn list(self: Arc<Self>, ctx: Ctx) -> Result<Vec<ToolDef>> {
+        let (settings, request) =
+            (&self.settings, serde_json::json!({ "tools_of": self.server.name }));
+        let list = |_| async { Ok(self.server.ready(Session::listed).await?.1.to_vec()) };
+        let tools = ctx.outside(request, list).await?;
         // A misspelt name under `approval` would let the real tool run unasked.
         for name in settings.only.iter().flatten().chain(&settings.approve) {
             self.server.find(&tools, name)?;

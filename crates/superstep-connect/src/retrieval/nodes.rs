@@ -32,9 +32,9 @@ impl Load {
     /// The node.
     pub fn node<I: Data>(&self, connections: &Connections) -> Result<NodeDef<I, Vec<Document>>> {
         let (path, files) = self.compile(connections)?;
-        let load = move |path, _| {
+        let load = move |path, ctx: Ctx| {
             let files = files.clone();
-            async move { files.load(path).await }
+            async move { ctx.outside(path, |path| files.load(path)).await }
         };
         Ok(on_text(path, load).component(Component::Loader, "load"))
     }
@@ -165,7 +165,8 @@ impl Retrieve {
                 min_score: given().filter_map(|it| it.min_score).last(),
             };
             let collection = collection.clone();
-            async move { collection.retrieve(query, options).await }
+            let request = (query, options.top_k, options.min_score);
+            async move { ctx.outside(request, |(query, ..)| collection.retrieve(query, options)).await }
         };
         let node = on_text(query, retrieve).component(Component::Retriever, "retrieve");
         Ok(node.accepts::<RetrieveOptions>())

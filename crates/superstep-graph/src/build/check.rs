@@ -16,6 +16,8 @@ use super::{Carries, Mode, Plan, check_inputs};
 pub struct Problem {
     /// Whether it stops the graph compiling.
     pub severity: Severity,
+    /// Names a sort of problem that an editor can offer to fix: `cycle` or `uneven_arms`.
+    pub code: Option<&'static str>,
     /// What is wrong.
     pub message: String,
     /// The key of the node it concerns.
@@ -40,6 +42,7 @@ impl Problem {
     pub(super) fn error(message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
+            code: None,
             message: message.into(),
             node: None,
             edge: None,
@@ -49,6 +52,10 @@ impl Problem {
 
     fn warning(message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    fn coded(self, code: &'static str) -> Self {
+        Self { code: Some(code), ..self }
     }
 
     pub(super) fn on_node(self, key: &str) -> Self {
@@ -189,7 +196,8 @@ fn check_cycles(draft: &Draft, problems: &mut Vec<Problem>) {
                 cycle.iter().map(|node| format!("`{}`", draft.key(node.index()))).collect();
             let message =
                 format!("a DAG cannot loop, but {} form a cycle; use Pregel mode", keys.join(", "));
-            problems.push(Problem::error(message).on_node(draft.key(cycle[0].index())));
+            problems
+                .push(Problem::error(message).coded("cycle").on_node(draft.key(cycle[0].index())));
         }
     }
 }
@@ -217,7 +225,8 @@ fn check_uneven_arms(plan: &Plan, problems: &mut Vec<Problem>) {
                     let message = format!(
                         "paths of different lengths meet here, so {result}; a join waits for all"
                     );
-                    problems.push(Problem::warning(message).on_node(&target.key));
+                    problems
+                        .push(Problem::warning(message).coded("uneven_arms").on_node(&target.key));
                 }
                 Some(_) => {}
             }

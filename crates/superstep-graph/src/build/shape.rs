@@ -27,6 +27,9 @@ pub struct NodeShape {
     pub component: Component,
     /// What implements it; may be empty.
     pub implementation: String,
+    /// Whether it waits for a value on every incoming edge.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub joins: bool,
     /// The graphs that run inside it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub graphs: Vec<Shape>,
@@ -58,6 +61,19 @@ pub struct BranchShape {
 }
 
 impl Shape {
+    /// The graph with this name that runs in the node at `path`; this one if the path is empty.
+    pub fn graph_at(&self, path: &str, name: &str) -> Option<&Self> {
+        if path.is_empty() {
+            return Some(self);
+        }
+        self.nodes.iter().find_map(|node| match path.strip_prefix(&node.key)? {
+            "" => node.graphs.iter().find(|graph| graph.name == name),
+            rest => {
+                node.graphs.iter().find_map(|graph| graph.graph_at(rest.strip_prefix('/')?, name))
+            }
+        })
+    }
+
     /// Whether a run of one can continue on the other: the same name and nodes, joined the same way.
     pub fn matches(&self, other: &Self) -> bool {
         let same_node = |(a, b): (&NodeShape, &NodeShape)| {
@@ -83,6 +99,7 @@ impl Plan {
             key: node.key.clone(),
             component: node.spec.component,
             implementation: node.spec.implementation.clone(),
+            joins: node.spec.joins,
             graphs: node.spec.nested.iter().map(|plan| plan.shape()).collect(),
         });
         let edges = self.nodes.iter().flat_map(|node| {

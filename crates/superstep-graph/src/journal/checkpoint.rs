@@ -8,7 +8,7 @@ use superstep_core::{
 };
 
 use super::event::present;
-use super::{Change, Entry, Event, Kept, Settlement};
+use super::{Entry, Event, GraphCheckpoint, Kept, Settlement, Visited};
 use crate::START;
 
 /// A run as it stands at one position in its journal.
@@ -20,48 +20,14 @@ pub struct Checkpoint {
     pub graphs: BTreeMap<Address, GraphCheckpoint>,
     /// What the run was waiting for when it last suspended, less what has been answered since.
     pub waiting: Vec<Interrupt>,
+    /// Whether the run asks before it fires an effect.
+    pub guarded: bool,
+    /// Whether an effect has been begun or reused.
+    pub(crate) has_effects: bool,
+    /// Set until a new fork's first pause, which must not use up the breakpoints ahead of it.
+    just_forked: bool,
     /// Work that has begun and whose node has not settled.
     work: BTreeMap<Address, Work>,
-}
-
-/// One running graph in a [`Checkpoint`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GraphCheckpoint {
-    /// The graph's name.
-    pub name: String,
-    /// Its input.
-    pub input: Payload,
-    /// Its state, if it has any.
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub state: Option<Json>,
-    /// The last superstep settled.
-    pub step: u32,
-    /// The superstep from which the step limit counts.
-    pub counted_from: u32,
-    /// Each node that has settled, `start` included.
-    pub visited: BTreeMap<String, Visited>,
-    /// The values waiting on edges, by target and then source.
-    pub inbox: BTreeMap<String, BTreeMap<String, Payload>>,
-    /// The latest output of each node that others read by name.
-    pub outputs: BTreeMap<String, Payload>,
-    /// Settled nodes whose breakpoint has not yet paused the run.
-    pub pausing: Vec<String>,
-    /// Updates to enclosing graphs' state, which wait for this graph's node to settle.
-    pub outward: Vec<Change>,
-}
-
-/// A node's latest settled visit.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Visited {
-    /// How many visits it has had.
-    pub visits: u32,
-    /// The superstep of the latest.
-    pub step: u32,
-    /// What its branches chose then.
-    pub chosen: Vec<String>,
-    /// Whether it failed and took its error edges instead.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub diverted: bool,
 }
 
 /// An interrupt raised by work that has not settled.
@@ -104,16 +70,27 @@ impl Checkpoint {
                 let state = state.as_ref().map(Payload::parse).transpose()?;
                 self.graphs.insert(address.clone(), GraphCheckpoint::new(graph, input, state));
             }
-            Event::Settled { address, step, nodes, .. } => self.settle(address, *step, nodes)?,
-            Event::Edited { address, state } => {
+            Event::Settled { address, step, nodes, skipped, next } => {
+                self.settle(address, *step, nodes)?;
+                let graph = self.graph_mut(address)?;
+                graph.next.extend(next.iter().cloned());
+                graph.skipped.extend(skipped.iter().cloned());
+            }
+            Event::InputEdited { address, node, from, value } => {
+                let waiting = self.graph_mut(address)?.inbox.entry(node.clone()).or_default();
+                waiting.insert(from.clone(), value.clone());
+            }
+            Event::Forked { .. } => {
+                self.guard();
+                self.just_forked = true;
+            }
+            Event::Guarded => self.guard(),
+            Event::Reused { address, stand_in, .. } => self.intend(address, !stand_in),
+            Event::Edited { address, state, .. } => {
                 self.graph_mut(address)?.state = Some(state.parse()?)
             }
             Event::Effect(record) => {
-                for around in std::iter::successors(Some(record.address.clone()), Address::parent) {
-                    let work = self.work_at(&around);
-                    work.intended = true;
-                    work.acted |= record.outcome.may_have_happened();
-                }
+                self.intend(&record.address, record.outcome.may_have_happened())
             }
             Event::Answered { id, answer } => self.answer(id, answer),
             Event::Suspended { interrupts } => self.suspend(interrupts)?,
@@ -121,7 +98,10 @@ impl Checkpoint {
             Event::Finished { kept: None, .. }
             | Event::Failed { at_barrier: false, .. }
             | Event::Waiting { .. }
-            | Event::Reused { .. }
+            | Event::Called(_)
+            | Event::Replayed { .. }
+            | Event::Emitted { .. }
+            | Event::Redefined { .. }
             | Event::Stopped { .. } => {}
         }
         Ok(())
@@ -177,6 +157,31 @@ impl Checkpoint {
         .collect()
     }
 
+    /// Whether the visit has finished anything, which it would not do again with another input.
+    pub(crate) fn has_progressed(&self, visit: &Address) -> bool {
+        let mut inside = self.work.iter().filter(|(address, _)| visit.contains(address));
+        self.graphs.keys().any(|graph| visit.contains(graph))
+            || inside.any(|(_, work)| work.result.is_some())
+    }
+
+    fn intend(&mut self, address: &Address, has_acted: bool) {
+        self.has_effects = true;
+        for around in std::iter::successors(Some(address.clone()), Address::parent) {
+            let work = self.work_at(&around);
+            work.intended = true;
+            work.acted |= has_acted;
+        }
+    }
+
+    /// Leave to send an effect was given to the original, not to a copy of it.
+    fn guard(&mut self) {
+        self.guarded = true;
+        for work in self.work.values_mut() {
+            work.raised
+                .retain(|raised| raised.answer.is_none() || raised.interrupt.reason.is_question());
+        }
+    }
+
     fn work_at(&mut self, address: &Address) -> &mut Work {
         self.work.entry(address.clone()).or_default()
     }
@@ -191,6 +196,7 @@ impl Checkpoint {
         graph.step = graph.step.max(step);
         for settlement in nodes {
             graph.inbox.remove(&settlement.node);
+            graph.next.remove(&settlement.node);
         }
         for settlement in nodes {
             let graph = self.graph_mut(address)?;
@@ -206,6 +212,7 @@ impl Checkpoint {
                 visits,
                 step,
                 chosen: settlement.chosen.clone(),
+                cases: settlement.cases.clone(),
                 diverted: settlement.diverted,
             };
             self.graph_mut(address)?.settle(settlement, visited, &output)?;
@@ -225,12 +232,16 @@ impl Checkpoint {
 
     fn suspend(&mut self, interrupts: &[Interrupt]) -> Result<()> {
         self.waiting = interrupts.to_vec();
+        let just_forked = std::mem::take(&mut self.just_forked);
         for interrupt in interrupts {
             let address = &interrupt.address;
             if let Some(pause) = interrupt.pause() {
                 // A run abandoned before its input had ended has no graph yet.
                 let Some(graph) = self.graphs.get_mut(address) else { continue };
                 graph.pausing.clear();
+                if just_forked {
+                    continue;
+                }
                 let visits =
                     pause.next.iter().map(|node| address.node(node, graph.next_visit(node)));
                 for visit in visits.collect::<Vec<_>>() {
@@ -243,7 +254,7 @@ impl Checkpoint {
             raised.retain(|earlier| place(&earlier.interrupt) != place(interrupt));
             raised.push(Raised { interrupt: interrupt.clone(), answer: None });
             // A person took part, so a loop around them is no runaway. Crashes keep the count.
-            if matches!(interrupt.reason, Reason::Question | Reason::Approval | Reason::Custom) {
+            if interrupt.reason.is_question() {
                 for around in std::iter::successors(address.parent(), Address::parent) {
                     if let Some(graph) = self.graphs.get_mut(&around) {
                         graph.counted_from = graph.step;
@@ -251,54 +262,6 @@ impl Checkpoint {
                 }
             }
         }
-        Ok(())
-    }
-}
-
-impl GraphCheckpoint {
-    fn new(name: &str, input: &Payload, state: Option<Json>) -> Self {
-        Self {
-            name: name.to_owned(),
-            input: input.clone(),
-            state,
-            step: 0,
-            counted_from: 0,
-            visited: BTreeMap::new(),
-            inbox: BTreeMap::new(),
-            outputs: BTreeMap::new(),
-            pausing: Vec::new(),
-            outward: Vec::new(),
-        }
-    }
-
-    /// The number that the node's current or coming visit has.
-    pub fn next_visit(&self, node: &str) -> u32 {
-        self.visited.get(node).map_or(0, |visited| visited.visits) + 1
-    }
-
-    fn settle(
-        &mut self,
-        settlement: &Settlement,
-        visited: Visited,
-        output: &Payload,
-    ) -> Result<()> {
-        let node = &settlement.node;
-        for change in &settlement.changes {
-            match change.outward.checked_sub(1) {
-                Some(outward) => self.outward.push(Change { outward, ..change.clone() }),
-                None => change.apply(self.state.get_or_insert_default())?,
-            }
-        }
-        for target in &settlement.sent {
-            self.inbox.entry(target.clone()).or_default().insert(node.clone(), output.clone());
-        }
-        if settlement.remembered {
-            self.outputs.insert(node.clone(), output.clone());
-        }
-        if settlement.pauses {
-            self.pausing.push(node.clone());
-        }
-        self.visited.insert(node.clone(), visited);
         Ok(())
     }
 }

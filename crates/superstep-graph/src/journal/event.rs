@@ -1,12 +1,9 @@
 //! What a journal holds. The serde form of these types is the stored format.
 
-use std::collections::BTreeMap;
-
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
-use superstep_core::{Address, Error, Interrupt, Payload, RunInfo};
+use superstep_core::{Address, Error, ErrorKind, Interrupt, Payload, RunInfo};
 
-use super::Status;
+use super::{CallRecord, EffectOutcome, EffectRecord, Kept, Parent, Settlement, Standing, Status};
 
 /// An event with its place and time in a run's journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,6 +95,9 @@ pub enum Event {
         /// Nodes of a DAG that now will not run.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         skipped: Vec<String>,
+        /// The nodes that this made ready, `end` included.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        next: Vec<String>,
     },
     /// The ledger changed.
     Effect(EffectRecord),
@@ -107,6 +107,32 @@ pub enum Event {
         address: Address,
         /// Its key in the ledger.
         key: String,
+        /// What would have been sent.
+        request: Payload,
+        /// What it gave.
+        result: Payload,
+        /// What the node left for its barrier, when the whole node is the effect.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        kept: Option<Kept>,
+        /// Whether a person made the result up rather than let it fire. The ledger never sees that.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        stand_in: bool,
+    },
+    /// Work read something outside the run.
+    Called(CallRecord),
+    /// The call that this work is, or is making, takes its result from a recording.
+    Replayed {
+        /// Which work.
+        address: Address,
+    },
+    /// Work had something of its own to tell.
+    Emitted {
+        /// Which work.
+        address: Address,
+        /// What sort of thing.
+        name: String,
+        /// The details.
+        value: Payload,
     },
     /// An interrupt was answered.
     Answered {
@@ -121,6 +147,34 @@ pub enum Event {
         address: Address,
         /// Its whole new state.
         state: Payload,
+        /// The fields that differ.
+        fields: Vec<String>,
+    },
+    /// A person or a program changed the value waiting on an edge.
+    InputEdited {
+        /// The graph.
+        address: Address,
+        /// The edge's target.
+        node: String,
+        /// Its source.
+        from: String,
+        /// The new value.
+        value: Payload,
+    },
+    /// This run is a fork, and inherited the entries before this one.
+    Forked {
+        /// From where.
+        parent: Parent,
+    },
+    /// From here on, the run asks before it fires an effect.
+    Guarded,
+    /// The run goes on with a changed graph. A store puts these in its record.
+    Redefined {
+        /// The new [`Shape`](crate::Shape).
+        shape: Payload,
+        /// The new definition.
+        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        definition: Option<Payload>,
     },
     /// The run stopped to wait.
     Suspended {
@@ -139,140 +193,6 @@ pub enum Event {
     },
 }
 
-/// What finished work leaves for its barrier, besides its output.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Kept {
-    /// State updates made while it ran.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change>,
-    /// Values it noted for its handlers and branches.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub notes: BTreeMap<String, Payload>,
-    /// What its stream branches chose; they cannot see the same chunks again.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub chosen: Option<Vec<String>>,
-    /// Whether it failed, and its output is the failure that goes down its error edges.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub diverted: bool,
-}
-
-/// One node's part in a barrier.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settlement {
-    /// The node's key.
-    pub node: String,
-    /// Its output, if a handler replaced the one it finished with.
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    pub output: Option<Payload>,
-    /// Its state updates, in order.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change>,
-    /// The nodes that its branches chose.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub chosen: Vec<String>,
-    /// The nodes that were sent its output, by an edge or a branch.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub sent: Vec<String>,
-    /// Whether later nodes can read its output by name.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub remembered: bool,
-    /// Whether it has a breakpoint after it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub pauses: bool,
-    /// Whether it failed, so that only its error edges were taken.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub diverted: bool,
-}
-
-/// An update to one field of a graph's state.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Change {
-    /// What is done.
-    pub op: Operation,
-    /// To which field.
-    pub field: String,
-    /// With what.
-    pub value: Payload,
-    /// How many graphs further out the state is. It is applied when that graph's node settles.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub outward: u32,
-}
-
-/// What a [`Change`] does to its field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Operation {
-    /// Replaces it.
-    Set,
-    /// Adds one item to a list.
-    Append,
-    /// Adds a list's items to a list, or a map's entries to a map.
-    Merge,
-    /// Takes it out, so that it reads as absent. The value is not used.
-    Remove,
-}
-
-/// What repeating a piece of work would do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    /// Nothing: it simply runs again.
-    #[default]
-    None,
-    /// Nothing more, given the same key: after an unknown outcome the stored request is sent again.
-    Idempotent,
-    /// It would happen twice: after an unknown outcome the run waits for a person.
-    Once,
-}
-
-/// The ledger's line for one effect.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct EffectRecord {
-    /// The idempotency key.
-    pub key: String,
-    /// The visit or call that made it.
-    pub address: Address,
-    /// What repeating it would do.
-    pub effect: Effect,
-    /// What was sent.
-    pub request: Payload,
-    /// How often it has been sent.
-    pub attempts: u32,
-    /// What is known of the result.
-    pub outcome: EffectOutcome,
-}
-
-/// What is known of an effect's result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EffectOutcome {
-    /// It is about to be sent, or is in flight. If the run is not live, the outcome is unknown.
-    Intended,
-    /// It was sent, and there is no telling whether it happened.
-    Unknown {
-        /// What came back instead of a result.
-        error: String,
-    },
-    /// It certainly did not happen.
-    Failed {
-        /// Why.
-        error: String,
-    },
-    /// It happened.
-    Done {
-        /// Its result.
-        result: Payload,
-        /// Whether a person supplied the result.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        supplied: bool,
-        /// What the node left for its barrier, when the whole node is the effect.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        kept: Option<Kept>,
-    },
-}
-
 impl Event {
     /// The run's status after this event, if it changes it.
     pub fn status(&self) -> Option<Status> {
@@ -281,6 +201,41 @@ impl Event {
             Self::Suspended { .. } => Some(Status::Interrupted),
             Self::Stopped { .. } => Some(Status::Failed),
             Self::Completed { .. } => Some(Status::Completed),
+            _ => None,
+        }
+    }
+
+    /// How the run stands after this event, if it changes that.
+    pub fn standing(&self) -> Option<Standing> {
+        Some(match self {
+            Self::Opened { .. } => Standing::Running,
+            Self::Suspended { interrupts } if interrupts.iter().all(|it| it.reason.is_pause()) => {
+                Standing::Paused
+            }
+            Self::Suspended { .. } => Standing::Waiting,
+            Self::Stopped { error } if error.kind() == ErrorKind::Cancelled => Standing::Paused,
+            Self::Stopped { .. } => Standing::Failed,
+            Self::Completed { .. } => Standing::Completed,
+            _ => return None,
+        })
+    }
+
+    /// The work or the graph that it is about, unless that is the run as a whole.
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Started { info: RunInfo { address, .. }, .. }
+            | Self::Effect(EffectRecord { address, .. })
+            | Self::Called(CallRecord { address, .. })
+            | Self::Finished { address, .. }
+            | Self::Failed { address, .. }
+            | Self::Waiting { address }
+            | Self::Entered { address, .. }
+            | Self::Settled { address, .. }
+            | Self::Reused { address, .. }
+            | Self::Replayed { address }
+            | Self::Emitted { address, .. }
+            | Self::Edited { address, .. }
+            | Self::InputEdited { address, .. } => Some(address),
             _ => None,
         }
     }
@@ -304,33 +259,26 @@ impl Event {
                 EffectOutcome::Done { result, .. } => vec![request, result],
                 _ => vec![request],
             },
+            Self::Reused { request, result, .. } => vec![request, result],
+            Self::Called(CallRecord { request, result, .. }) => {
+                std::iter::once(request).chain(result).collect()
+            }
+            Self::Redefined { shape, definition } => {
+                std::iter::once(shape).chain(definition).collect()
+            }
             Self::Answered { answer: payload, .. }
+            | Self::Emitted { value: payload, .. }
+            | Self::InputEdited { value: payload, .. }
             | Self::Edited { state: payload, .. }
             | Self::Completed { output: payload } => vec![payload],
             Self::Failed { .. }
             | Self::Waiting { .. }
-            | Self::Reused { .. }
+            | Self::Replayed { .. }
+            | Self::Forked { .. }
+            | Self::Guarded
             | Self::Suspended { .. }
             | Self::Stopped { .. } => Vec::new(),
         }
-    }
-}
-
-impl EffectOutcome {
-    pub(crate) fn may_have_happened(&self) -> bool {
-        matches!(self, Self::Unknown { .. } | Self::Done { .. })
-    }
-}
-
-impl Kept {
-    fn payloads_mut(&mut self) -> impl Iterator<Item = &mut Payload> {
-        self.changes.iter_mut().map(|change| &mut change.value).chain(self.notes.values_mut())
-    }
-}
-
-impl Settlement {
-    fn payloads_mut(&mut self) -> impl Iterator<Item = &mut Payload> {
-        self.output.iter_mut().chain(self.changes.iter_mut().map(|change| &mut change.value))
     }
 }
 
@@ -339,8 +287,4 @@ pub(super) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
-}
-
-fn is_zero(count: &u32) -> bool {
-    *count == 0
 }

@@ -10,7 +10,7 @@ use super::{Checkpoint, Claim, Entry, Event};
 
 /// A snapshot is due after this many entries, plus one for each `SNAPSHOT_BYTES_PER_ENTRY` of the
 /// last snapshot. Larger snapshots come less often, so their total stays linear in the work done.
-const SNAPSHOT_ENTRIES: u64 = 1024;
+pub(super) const SNAPSHOT_ENTRIES: u64 = 1024;
 const SNAPSHOT_BYTES_PER_ENTRY: u64 = 64;
 
 /// What a watcher of a live run is told.
@@ -112,12 +112,16 @@ impl Journal {
         let seq = self.checkpoint.seq;
         if seq >= self.next_snapshot {
             let snapshot = Payload::of(&self.checkpoint)?;
-            let size = snapshot.as_str().len() as u64;
-            self.next_snapshot = seq + SNAPSHOT_ENTRIES + size / SNAPSHOT_BYTES_PER_ENTRY;
+            self.next_snapshot = snapshot_after(seq, &snapshot);
             claim.snapshot(seq, snapshot);
         }
         Ok(())
     }
+}
+
+/// When the snapshot after this one is due.
+pub(super) fn snapshot_after(seq: u64, snapshot: &Payload) -> u64 {
+    seq + SNAPSHOT_ENTRIES + snapshot.size() as u64 / SNAPSHOT_BYTES_PER_ENTRY
 }
 
 fn ended() -> Error {

@@ -1,20 +1,29 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use superstep_core::{Error, Payload, Result, async_trait};
+use superstep_core::{Address, Error, ErrorKind, Payload, Result, async_trait};
 
-use super::{Checkpoint, EffectRecord, Entry};
+use super::{
+    Archive, Checkpoint, EffectRecord, Entry, Event, Prune, RunPage, RunQuery, RunRecord,
+    RunSummary, Status, Turn, now,
+};
 
 /// Keeps runs: their journals, snapshots of their checkpoints, and their effect ledgers.
 ///
 /// An unknown run is an error of kind [`Refused`](superstep_core::ErrorKind::Refused).
 #[async_trait]
 pub trait Store: Send + Sync + 'static {
-    /// Adds a run and claims it. An id that is taken is refused.
-    async fn create(&self, record: RunRecord) -> Result<Arc<dyn Claim>>;
+    /// Adds a run and claims it. An id or a turn that is taken is refused.
+    async fn create(&self, record: RunRecord) -> Result<Arc<dyn Claim>> {
+        self.restore(Archive { record, entries: Vec::new(), ledger: Vec::new() }).await
+    }
+
+    /// As [`create`](Self::create), for a run that has a past: all of it is stored, or none.
+    /// Its entries change neither its record nor the ledger, and lines that the ledger has stay.
+    async fn restore(&self, archive: Archive) -> Result<Arc<dyn Claim>>;
 
     /// Takes the sole right to append to a run, changing nothing stored.
     /// It is refused while another claim lives; a dead process's claim is free at once.
+    /// It is also refused for a turn that is not its thread's last.
     async fn claim(&self, id: &str) -> Result<Arc<dyn Claim>>;
 
     /// What a run was started with.
@@ -24,7 +33,46 @@ pub trait Store: Send + Sync + 'static {
     async fn summary(&self, id: &str) -> Result<RunSummary>;
 
     /// Up to `limit` runs, newest first, after skipping `offset`.
-    async fn runs(&self, offset: u64, limit: u64) -> Result<Vec<RunSummary>>;
+    async fn runs(&self, offset: u64, limit: u64) -> Result<Vec<RunSummary>> {
+        Ok(self.find(&RunQuery { offset, limit: Some(limit), ..RunQuery::default() }).await?.runs)
+    }
+
+    /// The runs that match, newest first.
+    async fn find(&self, query: &RunQuery) -> Result<RunPage>;
+
+    /// The names of the graphs that have runs, sorted.
+    async fn graph_names(&self) -> Result<Vec<String>>;
+
+    /// A thread's turns, in order.
+    async fn turns(&self, thread: &str) -> Result<Vec<(RunSummary, Turn)>>;
+
+    /// The last turn of each thread whose last run is of the graph with this name, newest first.
+    async fn threads(&self, graph: &str, limit: u64) -> Result<Vec<(RunSummary, Turn)>>;
+
+    /// The current lines of the ledger that a run shares with its family.
+    async fn ledger(&self, id: &str) -> Result<Vec<EffectRecord>>;
+
+    /// Removes these runs, or none if one is running, is waiting, or has later turns that would stay.
+    /// A ledger goes with its last run.
+    async fn delete(&self, ids: &[String]) -> Result<()>;
+
+    /// Removes old runs that have completed or failed, and gives their ids.
+    async fn prune(&self, rule: &Prune) -> Result<Vec<String>> {
+        let ids = rule.choose(self).await?;
+        if !rule.dry_run {
+            self.delete(&ids).await?;
+        }
+        Ok(ids)
+    }
+
+    /// The last barrier of a graph's first `step` supersteps; `None` if it has done fewer.
+    async fn step_seq(&self, id: &str, graph: &Address, step: u32) -> Result<Option<u64>>;
+
+    /// The run as it stood when a graph had done `step` supersteps.
+    async fn checkpoint_after(&self, id: &str, graph: &Address, step: u32) -> Result<Checkpoint> {
+        let seq = self.step_seq(id, graph, step).await?;
+        self.checkpoint(id, seq.ok_or_else(|| no_step(id, graph, step))?).await
+    }
 
     /// The entries whose `seq` is above `after` and at most `up_to`.
     async fn entries(&self, id: &str, after: u64, up_to: u64) -> Result<Vec<Entry>>;
@@ -65,71 +113,19 @@ pub trait Claim: Send + Sync + 'static {
     async fn effect(&self, key: &str) -> Result<Option<EffectRecord>>;
 }
 
-/// What a run was started with. It never changes.
-#[derive(Clone, Debug)]
-pub struct RunRecord {
-    /// The run's id.
-    pub id: String,
-    /// The root graph's name.
-    pub graph: String,
-    /// When it started, in microseconds since the Unix epoch.
-    pub started_at: u64,
-    /// Names its ledger. Idempotency keys derive from this random value.
-    pub ledger: String,
-    /// The graph's [`Shape`](crate::Shape).
-    pub shape: Payload,
-    /// Whatever the caller needs to build the graph again, such as its files.
-    pub definition: Option<Payload>,
-    /// Its input, unless that was a stream.
-    pub input: Option<Payload>,
+pub(super) fn no_step(id: &str, graph: &Address, step: u32) -> Error {
+    let inside = if graph.is_root() { String::new() } else { format!(" inside `{graph}`") };
+    Error::refused(format!("run `{id}` has no step {step}{inside}"))
 }
 
-/// How a run stands.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunSummary {
-    /// The run's id.
-    pub id: String,
-    /// The root graph's name.
-    pub graph: String,
-    /// Its status.
-    pub status: Status,
-    /// When it started, in microseconds since the Unix epoch.
-    pub started_at: u64,
-    /// When its last entry was written.
-    pub updated_at: u64,
-    /// The `seq` of its last entry.
-    pub last_seq: u64,
-}
-
-/// Where a run is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// A live process is running it.
-    Running,
-    /// The process running it went away. It can be resumed.
-    Crashed,
-    /// It is waiting at an interrupt or a pause.
-    Interrupted,
-    /// It failed or was cancelled. It can be resumed.
-    Failed,
-    /// It is over.
-    Completed,
-}
-
-impl RunSummary {
-    /// The refusal for an id that no run has.
-    pub fn unknown(id: &str) -> Error {
-        Error::refused(format!("there is no run `{id}`"))
+/// Stops a waiting run, as if it had been cancelled. It can then be deleted, or still be resumed.
+pub async fn abandon(store: &dyn Store, id: &str) -> Result<()> {
+    let claim = store.claim(id).await?;
+    let run = store.summary(id).await?;
+    if run.status == Status::Completed {
+        return Err(RunSummary::completed(id));
     }
-
-    /// The refusal for an id that a run already has.
-    pub fn taken(id: &str) -> Error {
-        Error::refused(format!("a run `{id}` already exists; resume it or choose another id"))
-    }
-
-    /// The refusal for a run that is claimed.
-    pub fn busy(id: &str) -> Error {
-        Error::refused(format!("run `{id}` is already running; wait for it to stop or pause"))
-    }
+    let error = Error::new(ErrorKind::Cancelled, "it was abandoned");
+    claim.append(Entry { seq: run.last_seq + 1, at: now(), event: Event::Stopped { error } });
+    claim.sync().await
 }

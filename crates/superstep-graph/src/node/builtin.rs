@@ -20,7 +20,8 @@ pub fn passthrough<T: Data>() -> NodeDef<T, T> {
 
 /// A node that waits, then outputs its input.
 pub fn delay<T: Data>(wait: Duration) -> NodeDef<T, T> {
-    let body = Body::new(Takes::Either, move |input, _| {
+    let body = Body::new(Takes::Either, move |input, ctx| {
+        let wait = if ctx.is_offline() { Duration::ZERO } else { wait };
         tokio::time::sleep(wait).map(|()| Ok(input)).boxed()
     });
     NodeDef::from_spec(Spec::new(Port::of::<T>(), body.clone(), body)).implementation("delay")

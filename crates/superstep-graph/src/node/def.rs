@@ -70,6 +70,8 @@ pub(crate) struct Port {
     /// Whether `{}` is one, so that it can arrive a few fields at a time.
     pub(crate) can_be_partial: bool,
     pub(crate) can_be_null: bool,
+    /// Fails for a value that the node could not read.
+    pub(crate) read: fn(Value) -> Result<()>,
 }
 
 /// How often a failing node is tried, and how long it waits in between.
@@ -101,6 +103,7 @@ impl Port {
             schema: Schema::any(),
             can_be_partial: T::deserialize(&json!({})).is_ok(),
             can_be_null: T::deserialize(&Json::Null).is_ok(),
+            read: |value| value.into_shared::<T>().map(drop),
         }
     }
 }

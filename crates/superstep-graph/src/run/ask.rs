@@ -122,6 +122,7 @@ impl Ctx {
 
     /// `Some` if this visit, or anything inside it, was interrupted before.
     pub fn resumed(&self) -> Option<Resumed> {
+        self.0.pending.lock().uses += 1;
         let address = self.address();
         self.run().recorder.as_ref()?.read(|checkpoint| {
             let inside: Vec<&Raised> = checkpoint

@@ -7,13 +7,12 @@ use superstep_core::{Error, Result, Timing, Value};
 use super::context::Site;
 use super::frontier::receivers;
 use super::gate::Gate;
-use super::pause::Side;
 use super::scheduler::Scheduler;
 use super::scope::Scope;
 use super::span::Handlers;
 use super::updates::no_state;
 use super::visit::{Done, Visit, choose_by_stream, declared, work};
-use crate::build::{Decide, PlanNode, Route, START_INDEX};
+use crate::build::{Decide, END_INDEX, PlanNode, Route, START_INDEX};
 use crate::flow::{Flow, catching};
 use crate::journal::{Event, Settlement};
 
@@ -25,18 +24,28 @@ impl Scheduler {
         let mut settlements = Vec::new();
         for done in &mut self.finished {
             let mut settlement = is_recorded.then(Settlement::default);
+            let watched = self.watching.as_ref().map(|watching| watching.fields(&scope));
             apply_handlers(&scope, done, &mut settlement)
                 .map_err(|error| fail(&scope, done, error))?;
+            if let Some((watching, before)) = self.watching.as_mut().zip(watched) {
+                watching.compare(&scope, done, before);
+            }
             settlements.extend(settlement);
         }
-        for done in self
-            .finished
-            .iter_mut()
-            .filter(|done| !(done.diverted || plan.nodes[done.node].branches.is_empty()))
-        {
-            let chosen = choose(&plan.nodes[done.node], done).await;
-            done.chosen = Some(chosen.map_err(|error| fail(&scope, done, error))?);
+        let mut watched = Vec::new();
+        for (position, done) in self.finished.iter_mut().enumerate() {
+            if !(done.diverted || plan.nodes[done.node].branches.is_empty()) {
+                let cases = settlements.get_mut(position).map(|settlement| &mut settlement.cases);
+                let chosen = choose(&plan.nodes[done.node], done, cases).await;
+                done.chosen = Some(chosen.map_err(|error| fail(&scope, done, error))?);
+            }
+            if let Some(watching) = &mut self.watching
+                && Box::pin(watching.pauses_after(&scope, done)).await
+            {
+                watched.push(done.node);
+            }
         }
+        let (was_ready, was_at_end) = (self.frontier.ready.len(), self.frontier.at_end);
         let (mut step, mut gates) = (0, Vec::new());
         let mut records = settlements.iter_mut();
         self.settled.clear();
@@ -45,7 +54,7 @@ impl Scheduler {
                 (&plan.nodes[done.node], done.chosen.as_deref().unwrap_or_default());
             let route = if done.diverted { Route::Diverted } else { Route::Chosen(chosen) };
             let remembered = node.hooks.remembered && !done.diverted;
-            let pauses = scope.has_breakpoint(done.node, Side::After);
+            let pauses = node.hooks.pause_after || watched.contains(&done.node);
             if let Some(settlement) = records.next() {
                 let key = |index: usize| plan.nodes[index].key.clone();
                 settlement.node = key(done.node);
@@ -70,11 +79,14 @@ impl Scheduler {
         self.step = self.step.max(step);
         let skipped = self.report_skipped();
         if is_recorded {
+            let end = (self.frontier.at_end && !was_at_end).then_some(&END_INDEX);
+            let next = self.frontier.ready[was_ready..].iter().chain(end);
             let event = Event::Settled {
                 address: scope.address().clone(),
                 step,
                 nodes: settlements,
                 skipped,
+                next: next.map(|node| plan.nodes[*node].key.clone()).collect(),
             };
             Box::pin(self.commit(gates, event)).await?;
         }
@@ -160,13 +172,18 @@ fn apply_updates(scope: &Scope, done: &Done, settlement: &mut Option<Settlement>
     Ok(())
 }
 
-/// The sorted targets of all the node's branches.
-async fn choose(node: &PlanNode, done: &mut Done) -> Result<Vec<usize>> {
+/// The sorted targets of all the node's branches. What each case came to goes in `tested`.
+async fn choose(
+    node: &PlanNode,
+    done: &mut Done,
+    mut tested: Option<&mut Vec<Vec<bool>>>,
+) -> Result<Vec<usize>> {
     let mut chosen = match done.chosen.take() {
         Some(chosen) => chosen,
         None => choose_by_stream(node, &mut done.output).await?,
     };
     for branch in &node.branches {
+        let mut results = tested.as_mut().map(|tested| tested.push_mut(Vec::new()));
         match &branch.decide {
             Decide::Stream(_) => {}
             Decide::Route(route) => chosen
@@ -174,10 +191,11 @@ async fn choose(node: &PlanNode, done: &mut Done) -> Result<Vec<usize>> {
             Decide::Cases { every, cases, otherwise } => {
                 let before = chosen.len();
                 for (condition, target) in cases {
-                    if (*every || chosen.len() == before)
-                        && catching(|| condition(whole(done)?, &done.ctx))?
-                    {
-                        chosen.push(*target);
+                    let holds = catching(|| condition(whole(done)?, &done.ctx))?;
+                    results.iter_mut().for_each(|results| results.push(holds));
+                    chosen.extend(holds.then_some(*target));
+                    if holds && !every {
+                        break;
                     }
                 }
                 chosen.extend(otherwise.filter(|_| chosen.len() == before));

@@ -1,14 +1,17 @@
-use std::any::{Any, TypeId, type_name};
+use std::any::{Any, type_name};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use superstep_core::{Data, Error, Handler, Json, Result, Stream};
+use superstep_core::{Data, Handler, Json, Result, Stream};
 
 use super::session::{Launch, Session};
-use super::{Control, Outcome, Resume, Step};
-use crate::build::{Plan, PlanNode};
+use super::settings::{CallOption, Settings};
+use super::{
+    Breakpoints, Control, Fork, ForkPreview, Incompatibility, Outcome, Replay, Resume, Step,
+};
+use crate::build::Plan;
 use crate::flow::Flow;
-use crate::journal::{Live, Store, Watcher};
+use crate::journal::{Live, Store, Turn};
 
 /// One run of a [`Runnable`](crate::Runnable), or the resuming of one, being set up.
 ///
@@ -34,29 +37,6 @@ pub struct Call<I, O> {
     plan: Arc<Plan>,
     settings: Settings,
     types: PhantomData<fn(I) -> O>,
-}
-
-#[derive(Default)]
-pub(super) struct Settings {
-    pub(super) store: Option<(Arc<dyn Store>, String)>,
-    pub(super) definition: Option<Json>,
-    pub(super) note: Option<Json>,
-    pub(super) streaming: bool,
-    pub(super) sync_steps: bool,
-    pub(super) max_steps: Option<u32>,
-    pub(super) break_before: Vec<String>,
-    pub(super) break_after: Vec<String>,
-    pub(super) step: Option<Step>,
-    pub(super) control: Option<Control>,
-    pub(super) watcher: Option<Watcher>,
-    pub(super) handlers: Vec<(Option<String>, Arc<dyn Handler>)>,
-    pub(super) options: Vec<CallOption>,
-}
-
-pub(super) struct CallOption {
-    pub(super) path: Option<String>,
-    pub(super) value: Box<dyn Any + Send + Sync>,
-    type_name: &'static str,
 }
 
 /// A new random run id, short enough to type.
@@ -103,12 +83,47 @@ impl<I: Data, O: Data> Call<I, O> {
 
     /// Pauses before each visit to the node at this path.
     pub fn break_before(self, path: impl Into<String>) -> Self {
-        self.with(|settings| settings.break_before.push(path.into()))
+        self.add_breakpoint(|set| set.before(path))
     }
 
     /// Pauses after each visit to the node at this path.
     pub fn break_after(self, path: impl Into<String>) -> Self {
-        self.with(|settings| settings.break_after.push(path.into()))
+        self.add_breakpoint(|set| set.after(path))
+    }
+
+    /// Sets all the breakpoints, which can also have conditions and watch the state.
+    pub fn breakpoints(self, breakpoints: Breakpoints) -> Self {
+        self.add_breakpoint(|_| breakpoints)
+    }
+
+    /// Makes the run ask before it fires any effect. Unlike other settings, this stays with the run.
+    pub fn confirm_effects(self) -> Self {
+        self.with(|settings| settings.confirm_effects = true)
+    }
+
+    /// Answers calls from a recording.
+    pub fn replay(self, replay: Arc<Replay>) -> Self {
+        self.with(|settings| settings.replay = Some(replay))
+    }
+
+    /// Starts a new run's root graph with this state. One that does not fit is refused.
+    pub fn initial_state(self, state: Json) -> Self {
+        self.with(|settings| settings.initial_state = Some(state))
+    }
+
+    /// Stores with a new run where its graph came from, such as a file's path.
+    pub fn source(self, source: impl Into<String>) -> Self {
+        self.with(|settings| settings.source = Some(source.into()))
+    }
+
+    /// Makes a new run a turn of a thread. It is refused if another run is that turn.
+    pub fn turn(self, turn: Turn) -> Self {
+        self.with(|settings| settings.turn = Some(turn))
+    }
+
+    /// Sets the time that a new run takes for its start, in microseconds since the Unix epoch.
+    pub fn started_at(self, time: u64) -> Self {
+        self.with(|settings| settings.started_at = Some(time))
     }
 
     /// Pauses at the next superstep.
@@ -182,6 +197,42 @@ impl<I: Data, O: Data> Call<I, O> {
         super::resume::amend(&self.plan, self.settings, resume).await
     }
 
+    /// Stores a fork, paused, under the id given to [`record`](Self::record). Resume it to run it.
+    /// If anything in `fork` is wrong, it is refused and nothing is stored.
+    pub async fn fork(self, fork: Fork) -> Result<()> {
+        let archive = fork.archive(&self.plan, &self.settings).await?;
+        self.settings.check_new_id()?;
+        self.settings.stored()?.0.restore(archive).await?.sync().await
+    }
+
+    /// What a fork would reuse and what it would fire, found by running it in memory with nothing
+    /// but its parent's recording. `reuse` says whether it will be given [`Replay::for_fork`].
+    pub async fn preview_fork(self, fork: Fork, reuse: bool) -> Result<ForkPreview> {
+        super::preview::preview(&self.plan, &self.settings, fork, reuse).await
+    }
+
+    /// What matters in how this graph differs from a stored run's: where `fork` would leave that
+    /// run, or else where the run named by [`record`](Self::record) is now.
+    pub async fn incompatibilities(self, fork: Option<&Fork>) -> Result<Vec<Incompatibility>> {
+        let (store, id) = self.settings.stored()?;
+        let (record, checkpoint) = match fork {
+            Some(fork) => {
+                let past = fork.past(&**store).await?;
+                let checkpoint = past.checkpoint()?;
+                (past.record, checkpoint)
+            }
+            None => (store.record(id).await?, store.checkpoint(id, u64::MAX).await?),
+        };
+        Ok(super::compatibility::compare(&self.plan, &record.shape.parse()?, &checkpoint))
+    }
+
+    fn add_breakpoint(self, add: impl FnOnce(Breakpoints) -> Breakpoints) -> Self {
+        self.with(|settings| {
+            let earlier = settings.breakpoints.take().map(Arc::unwrap_or_clone);
+            settings.breakpoints = Some(Arc::new(add(earlier.unwrap_or_default())));
+        })
+    }
+
     async fn for_value(self, launch: Launch) -> Result<Outcome<O>> {
         let (session, input) = Session::open(self.plan, self.settings, launch).await?;
         Outcome::of(session.run_to_value(input).await)
@@ -204,39 +255,4 @@ impl<I: Data, O: Data> Call<I, O> {
         change(&mut self.settings);
         self
     }
-}
-
-impl Settings {
-    pub(super) fn check(&self, plan: &Plan) -> Result<()> {
-        let find = |path: &String| {
-            plan.find(path).ok_or_else(|| {
-                let keys = plan.nodes.iter().skip(2).map(|node| &node.key);
-                let hint = superstep_core::schema::did_you_mean(path, keys);
-                Error::refused(format!("graph `{}` has no node `{path}`{hint}", plan.name))
-            })
-        };
-        let designated = self.handlers.iter().flat_map(|(path, _)| path);
-        for path in self.break_before.iter().chain(&self.break_after).chain(designated) {
-            find(path)?;
-        }
-        for CallOption { path, value, type_name } in &self.options {
-            if let Some(path) = path
-                && !reads_option(find(path)?, (**value).type_id())
-            {
-                return Err(Error::refused(format!(
-                    "node `{path}` takes no option of type {type_name}"
-                )));
-            }
-        }
-        match self.max_steps {
-            Some(_) if plan.is_dag() => Err(Error::refused("a DAG has no step limit to set")),
-            Some(0) => Err(Error::refused("the step limit must be at least 1")),
-            _ => Ok(()),
-        }
-    }
-}
-
-fn reads_option(node: &PlanNode, option: TypeId) -> bool {
-    let mut inner = node.spec.nested.iter().flat_map(|plan| &plan.nodes);
-    node.spec.options.contains(&option) || inner.any(|node| reads_option(node, option))
 }

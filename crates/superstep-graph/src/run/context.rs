@@ -3,7 +3,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
-use superstep_core::{Address, Error, ErrorKind, Result, RunInfo, Value};
+use serde::Serialize;
+use superstep_core::{Address, Component, Error, ErrorKind, Payload, Result, RunInfo, Value};
 use tokio::time::Instant;
 
 use super::gate::Gate;
@@ -82,7 +83,7 @@ impl Ctx {
         self.run().settings.store.as_ref().map(|(_, id)| id.as_str())
     }
 
-    /// When the run first started. A resume does not change it.
+    /// When the run first started. A resume does not change it, and nor does a fork.
     pub fn started_at(&self) -> SystemTime {
         UNIX_EPOCH + Duration::from_micros(self.run().started_at)
     }
@@ -128,6 +129,14 @@ impl Ctx {
         self.handlers().contexts().find_map(|context| Arc::clone(context).downcast().ok())
     }
 
+    /// Puts something of the node's own in the journal, where watchers and traces see it.
+    pub fn emit(&self, name: &str, value: impl Serialize) -> Result<()> {
+        self.0.pending.lock().uses += 1;
+        let Some(recorder) = &self.run().recorder else { return Ok(()) };
+        let (address, name) = (self.address().clone(), name.to_owned());
+        recorder.write(Event::Emitted { address, name, value: Payload::of(&value)? })
+    }
+
     pub(super) fn run(&self) -> &Arc<Run> {
         match &self.0.place {
             Place::Root(run) => run,
@@ -171,8 +180,12 @@ impl Ctx {
 
     /// The node that errors and interrupts name: the innermost one that somebody drew or wrote.
     pub(super) fn node_path(&self) -> String {
-        let drawn =
-            self.outwards().find(|ctx| ctx.scope().is_none_or(|scope| !scope.plan.internal));
+        let drawn = self.outwards().find(|ctx| {
+            ctx.site().is_none_or(|(scope, site)| {
+                !scope.plan.internal
+                    || scope.plan.nodes[site.node].spec.component == Component::Agent
+            })
+        });
         drawn.unwrap_or(self).address().node_path()
     }
 

@@ -1,14 +1,18 @@
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use superstep_core::{Error, ErrorKind};
 use tokio::sync::watch;
 use tokio::time::Instant;
+
+use super::Breakpoints;
 
 /// Pauses or cancels a run from outside. Clones control the same run, at every depth.
 ///
 /// Signals are never taken back, so a resume needs a new `Control`.
 #[derive(Clone, Debug, Default)]
-pub struct Control(watch::Sender<Signals>);
+pub struct Control(watch::Sender<Signals>, Arc<Mutex<Option<Arc<Breakpoints>>>>);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Signals {
@@ -60,6 +64,15 @@ impl Control {
     /// An effect in flight is left with an unknown outcome.
     pub fn cancel(&self) {
         self.0.send_modify(|signals| signals.cancel = true);
+    }
+
+    /// Replaces the run's breakpoints, from its next superstep on.
+    pub fn set_breakpoints(&self, breakpoints: Breakpoints) {
+        *self.1.lock() = Some(Arc::new(breakpoints));
+    }
+
+    pub(super) fn breakpoints(&self) -> Option<Arc<Breakpoints>> {
+        self.1.lock().clone()
     }
 
     pub(super) fn signals(&self) -> Signals {

@@ -42,10 +42,11 @@ impl Frontier {
         }
     }
 
-    /// Puts the stored values back, then replays who started whom.
-    pub(super) fn restore(&mut self, plan: &Plan, graph: &GraphCheckpoint) -> Result<()> {
+    /// Puts the stored values back, then replays who started whom. A changed graph may have lost
+    /// nodes that the run is done with.
+    pub(super) fn restore(&mut self, plan: &Plan, graph: &GraphCheckpoint) {
         for (target, values) in &graph.inbox {
-            let target = index_of(plan, target)?;
+            let Some(&target) = plan.by_key.get(target) else { continue };
             for (position, input) in plan.nodes[target].inputs.iter().enumerate() {
                 if let Some(value) = values.get(&plan.nodes[input.source].key) {
                     self.deliver(plan, target, position, Flow::Value(value.clone().into()));
@@ -53,15 +54,10 @@ impl Frontier {
             }
         }
         for (key, visited) in &graph.visited {
-            let source = index_of(plan, key)?;
+            let Some(&source) = plan.by_key.get(key) else { continue };
             self.nodes[source].visits = visited.visits;
             if plan.is_dag() || visited.step == graph.step {
-                let mut chosen = visited
-                    .chosen
-                    .iter()
-                    .map(|key| index_of(plan, key))
-                    .collect::<Result<Vec<_>>>()?;
-                chosen.sort_unstable();
+                let chosen = known(plan, &visited.chosen);
                 self.signal(
                     plan,
                     source,
@@ -73,7 +69,6 @@ impl Frontier {
             self.ready.retain(|node| self.nodes[*node].visits == 0);
         }
         self.skipped.clear();
-        Ok(())
     }
 
     /// Each join that has some of its values, with a source that it lacks.
@@ -98,6 +93,13 @@ impl Frontier {
 
     pub(super) fn next_visit(&self, node: usize) -> u32 {
         self.nodes[node].visits + 1
+    }
+
+    /// Copies of the values that a node's next visit will take.
+    pub(super) fn peek(&mut self, plan: &Plan, node: usize) -> Inputs {
+        let node = &plan.nodes[node];
+        let slots = self.inbox[node.first_slot..][..node.inputs.len()].iter_mut().enumerate();
+        slots.filter_map(|(position, slot)| Some((position, slot.as_mut()?.fork()))).collect()
     }
 
     /// Begins a visit: takes the node's values and gives the visit's number.
@@ -197,6 +199,14 @@ pub(super) fn receivers<'a>(
 ) -> impl Iterator<Item = (usize, usize)> + 'a {
     let links = plan.nodes[source].links.iter();
     links.filter(move |link| link.sends(route)).map(|link| (link.target, link.input))
+}
+
+/// The sorted indices of those of these nodes that the graph has.
+pub(super) fn known(plan: &Plan, keys: &[String]) -> Vec<usize> {
+    let mut indices: Vec<usize> =
+        keys.iter().filter_map(|key| plan.by_key.get(key)).copied().collect();
+    indices.sort_unstable();
+    indices
 }
 
 pub(super) fn index_of(plan: &Plan, key: &str) -> Result<usize> {

@@ -9,22 +9,7 @@ use super::session::Run;
 use crate::build::START_INDEX;
 use crate::journal::Checkpoint;
 
-#[derive(Clone, Copy)]
-pub(super) enum Side {
-    Before,
-    After,
-}
-
 impl Scope {
-    pub(super) fn has_breakpoint(&self, node: usize, side: Side) -> bool {
-        let (hooks, settings) = (&self.plan.nodes[node].hooks, &self.run.settings);
-        let (always, paths) = match side {
-            Side::Before => (hooks.pause_before, &settings.break_before),
-            Side::After => (hooks.pause_after, &settings.break_after),
-        };
-        always || (!paths.is_empty() && paths.contains(&self.path_of(node)))
-    }
-
     pub(super) fn is_stepping(&self) -> bool {
         self.run.step_depth.is_some_and(|deepest| self.depth <= deepest)
     }
@@ -34,7 +19,10 @@ impl Scheduler {
     /// Why the first `wave` ready nodes may not start, if they may not.
     pub(super) fn reason_to_pause(&self, wave: usize, is_requested: bool) -> Option<Reason> {
         let mut next = self.frontier.ready[..wave].iter().copied();
-        if !self.pausing.is_empty() || next.clone().any(|node| self.breaks_before(node)) {
+        if !self.pausing.is_empty()
+            || self.is_at_last_step()
+            || next.clone().any(|node| self.breaks_before(node))
+        {
             Some(Reason::Breakpoint)
         } else if is_requested && wave > 0 {
             Some(Reason::Requested)
@@ -55,8 +43,14 @@ impl Scheduler {
         let mut after =
             if reason == Reason::Requested { self.settled.clone() } else { self.pausing.clone() };
         after.retain(|node| *node != START_INDEX || reason != Reason::Requested);
-        let named =
-            before.iter().chain(&self.pausing).chain(next).next().copied().unwrap_or(START_INDEX);
+        let named = before
+            .iter()
+            .chain(&self.pausing)
+            .chain(next)
+            .chain(&self.settled)
+            .next()
+            .copied()
+            .unwrap_or(START_INDEX);
         let keys = |nodes: &[usize]| {
             nodes.iter().map(|node| self.scope.plan.nodes[*node].key.clone()).collect()
         };
@@ -65,16 +59,37 @@ impl Scheduler {
             after: keys(&after),
             rerun: Vec::new(),
             next: keys(next),
+            why: self.watching.as_ref().map(|watching| watching.why.clone()).unwrap_or_default(),
         };
         paused(self.scope.address(), self.scope.path_of(named), reason, &pause)
     }
 
+    /// A breakpoint after a node gives way to the graph's end, but one that watches for something does not.
+    pub(super) fn pause_at_end(&self) -> Option<Error> {
+        let has_seen = self.watching.as_ref().is_some_and(|watching| !watching.why.is_empty());
+        (has_seen || self.is_at_last_step()).then(|| self.pause(Reason::Breakpoint, 0))
+    }
+
+    /// Whether a DAG goes one depth at a time, so that it can stop between two.
+    pub(super) fn is_in_lockstep(&self) -> bool {
+        self.scope.is_stepping() || self.last_step().is_some()
+    }
+
+    fn last_step(&self) -> Option<u32> {
+        self.watching.as_ref()?.last_step
+    }
+
+    fn is_at_last_step(&self) -> bool {
+        self.last_step().is_some_and(|last| self.step >= last)
+    }
+
     fn breaks_before(&self, node: usize) -> bool {
-        self.scope.has_breakpoint(node, Side::Before) && !self.has_begun(node)
+        self.watching.as_ref().is_some_and(|watching| watching.pauses_before(node))
+            || (self.scope.plan.nodes[node].hooks.pause_before && !self.has_begun(node))
     }
 
     /// A visit that was paused before, or that started, is not paused again.
-    fn has_begun(&self, node: usize) -> bool {
+    pub(super) fn has_begun(&self, node: usize) -> bool {
         self.asks_journal(node, Checkpoint::has_begun)
     }
 
@@ -106,6 +121,6 @@ pub(super) fn abandoned(run: &Run) -> Error {
     )
 }
 
-fn paused(graph: &Address, node: String, reason: Reason, pause: &Pause) -> Error {
+pub(super) fn paused(graph: &Address, node: String, reason: Reason, pause: &Pause) -> Error {
     Error::interrupted(vec![new_interrupt(graph, node, reason, serde_json::json!(pause))])
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use superstep_core::{Address, Error, ErrorKind, Interrupt, Json, Payload, Result, Segment, Value};
+use superstep_core::{Address, Error, ErrorKind, Interrupt, Json, Payload, Result, Segment};
 
-use super::call::Settings;
+use super::compatibility::compare;
+use super::edits::{Edits, InputEdit};
 use super::effect::Ledger;
 use super::session::{Run, step_depth};
+use super::settings::Settings;
 use crate::Shape;
 use crate::build::Plan;
 use crate::flow::Flow;
-use crate::journal::{Checkpoint, Event, Recorder, RunRecord, Status};
-
-type Modifier = Box<dyn FnMut(&str, &mut Json) -> Result<()> + Send>;
+use crate::journal::{Checkpoint, Entry, Event, Recorder, RunRecord, RunSummary, Status};
 
 /// The answers and edits with which a run continues.
 ///
@@ -23,8 +23,7 @@ type Modifier = Box<dyn FnMut(&str, &mut Json) -> Result<()> + Send>;
 #[must_use]
 pub struct Resume {
     answers: Vec<(String, Result<Json>)>,
-    patches: Vec<(Address, Json)>,
-    modifier: Option<Modifier>,
+    edits: Edits,
 }
 
 impl Resume {
@@ -51,7 +50,33 @@ impl Resume {
 
     /// Applies a JSON merge patch to the state of the graph that runs at this address.
     pub fn patch_state_at(mut self, graph: Address, patch: Json) -> Self {
-        self.patches.push((graph, patch));
+        self.edits.patches.push((graph, patch));
+        self
+    }
+
+    /// Replaces the state of the graph that runs at this address.
+    pub fn set_state_at(mut self, graph: Address, state: Json) -> Self {
+        self.edits.replacements.push((graph, state));
+        self
+    }
+
+    /// Replaces the value that waits on the edge from `from` to `node` in the graph at this address.
+    pub fn set_input(
+        mut self,
+        graph: Address,
+        node: impl Into<String>,
+        from: impl Into<String>,
+        value: Json,
+    ) -> Self {
+        self.edits.inputs.push(InputEdit { graph, node: node.into(), from: from.into(), value });
+        self
+    }
+
+    /// Goes on with the graph that is called, though the run began on another. That is refused if
+    /// an [`Incompatibility`](crate::Incompatibility) blocks it. The run then has this graph's shape
+    /// and the call's definition.
+    pub fn on_changed_graph(mut self) -> Self {
+        self.edits.graph_has_changed = true;
         self
     }
 
@@ -60,7 +85,7 @@ impl Resume {
         mut self,
         modify: impl FnMut(&str, &mut Json) -> Result<()> + Send + 'static,
     ) -> Self {
-        self.modifier = Some(Box::new(modify));
+        self.edits.modifier = Some(Box::new(modify));
         self
     }
 }
@@ -97,9 +122,11 @@ pub(super) async fn reopen(
         let unparked = unparked.map(|interrupt| interrupt.address.clone()).collect();
         (input, paused_depth(plan, checkpoint, &waiting), parked, unparked)
     });
+    let began_at = record.began_at();
     let input = input.or(record.input).unwrap_or_else(Payload::null);
     let ledger = Ledger::new(record.ledger.parse()?);
-    let mut run = Run::new(settings, record.started_at, ledger, Some(recorder));
+    let mut run = Run::new(settings, began_at, ledger, Some(recorder));
+    run.first_state = record.state;
     run.step_depth = run.settings.step.and_then(|step| step_depth(step, depth));
     if targeted {
         (run.parked, run.unparked) = (parked, unparked);
@@ -112,36 +139,72 @@ async fn claim_and_amend(
     settings: &mut Settings,
     resume: Resume,
 ) -> Result<Amended> {
-    let no_store = || Error::refused("only a recorded run can be resumed; name it with `record`");
-    let (store, id) = settings.store.clone().ok_or_else(no_store)?;
+    let (store, id) = settings.stored()?.clone();
     let claim = store.claim(&id).await?;
     let status = store.summary(&id).await?.status;
     if status == Status::Completed {
-        return Err(Error::refused(format!("run `{id}` has already completed")));
+        return Err(RunSummary::completed(&id));
     }
     let record = store.record(&id).await?;
-    if record.shape != plan.shape_payload()?
-        && !record.shape.parse::<Shape>()?.matches(&plan.shape())
-    {
-        let why =
-            "its name, nodes or edges have changed since; resume it with the graph it began on";
-        return Err(Error::refused(format!(
-            "run `{id}` cannot continue on graph `{}`: {why}",
-            plan.name
-        )));
-    }
     let checkpoint = store.checkpoint(&id, u64::MAX).await?;
     if record.input.is_none() && checkpoint.graphs.is_empty() {
         return Err(Error::refused(format!(
             "run `{id}` stopped before its input stream had ended"
         )));
     }
-    let events = amendments(plan, &checkpoint, status, resume)
-        .map_err(|error| error.with_kind(ErrorKind::Refused))?;
+    let events = admitted(plan, settings, &record, &checkpoint, status, resume)?;
     let waiting = checkpoint.waiting.clone();
     let recorder = Recorder::new(claim, checkpoint, settings.watcher.take());
     events.into_iter().try_for_each(|event| recorder.write(event))?;
     Ok(Amended { record, recorder, waiting })
+}
+
+/// The events with which a run can go on with `plan`, or the refusal.
+pub(super) fn admitted(
+    plan: &Arc<Plan>,
+    settings: &Settings,
+    record: &RunRecord,
+    checkpoint: &Checkpoint,
+    status: Status,
+    resume: Resume,
+) -> Result<Vec<Event>> {
+    let refuse = |why: &str| {
+        Error::refused(format!(
+            "run `{}` cannot continue on graph `{}`: {why}",
+            record.id, plan.name
+        ))
+    };
+    let (shape, may_differ) = (plan.shape_payload()?, resume.edits.graph_has_changed);
+    let is_alike = record.shape == shape || record.shape.parse::<Shape>()?.matches(&plan.shape());
+    if !is_alike && !may_differ {
+        return Err(refuse(
+            "its name, nodes or edges have changed since; resume it with the graph it began on",
+        ));
+    }
+    let mut events = amendments(plan, checkpoint, status, resume)
+        .map_err(|error| error.with_kind(ErrorKind::Refused))?;
+    if may_differ {
+        let mut amended = checkpoint.clone();
+        events
+            .iter()
+            .try_for_each(|event| amended.apply(&Entry { seq: 0, at: 0, event: event.clone() }))?;
+        let found = compare(plan, &record.shape.parse()?, &amended);
+        let blocking: Vec<&str> =
+            found.iter().filter(|it| it.blocks).map(|it| &*it.message).collect();
+        if !blocking.is_empty() {
+            return Err(refuse(&blocking.join("; ")));
+        }
+        // An effect that has moved to another address has another key, and would fire again.
+        if !is_alike && checkpoint.has_effects && !checkpoint.guarded {
+            events.insert(0, Event::Guarded);
+        }
+        let definition = settings.definition.as_ref().map(Payload::of).transpose()?;
+        events.insert(
+            0,
+            Event::Redefined { shape, definition: definition.or(record.definition.clone()) },
+        );
+    }
+    Ok(events)
 }
 
 fn amendments(
@@ -151,7 +214,6 @@ fn amendments(
     mut resume: Resume,
 ) -> Result<Vec<Event>> {
     let mut events = Vec::new();
-    let mut replacements = Vec::new();
     let mut named = std::collections::HashSet::new();
     for (id, answer) in resume.answers {
         let answer = answer?;
@@ -163,42 +225,14 @@ fn amendments(
             .iter()
             .find(|interrupt| interrupt.id == id && interrupt.reason.is_pause())
         {
-            Some(pause) => {
-                replacements.extend((!answer.is_null()).then(|| (pause.address.clone(), answer)))
-            }
+            Some(pause) => resume
+                .edits
+                .replacements
+                .extend((!answer.is_null()).then(|| (pause.address.clone(), answer))),
             None => events.push(answered(checkpoint, status, id, answer)?),
         }
     }
-    for (address, _) in resume.patches.iter().chain(&replacements) {
-        if checkpoint.graphs.get(address).is_none_or(|graph| graph.state.is_none()) {
-            let graph = if address.is_root() { "this run".into() } else { format!("`{address}`") };
-            return Err(Error::refused(format!("{graph} has no state to edit")));
-        }
-    }
-    for (address, graph) in &checkpoint.graphs {
-        let here = |(at, _): &&(Address, Json)| at == address;
-        let is_edited = resume.modifier.is_some()
-            || resume.patches.iter().chain(&replacements).any(|edit| here(&edit));
-        let Some(before) = graph.state.as_ref().filter(|_| is_edited) else { continue };
-        let (mut state, path) = (before.clone(), address.node_path());
-        if let Some(modify) = &mut resume.modifier {
-            modify(&path, &mut state)?;
-        }
-        if let Some((_, replacement)) = replacements.iter().find(here) {
-            state = replacement.clone();
-        }
-        resume
-            .patches
-            .iter()
-            .filter(here)
-            .for_each(|(_, patch)| json_patch::merge(&mut state, patch));
-        if state != *before {
-            let state = checked_state(plan.find_graph(&path, &graph.name), before, state).map_err(
-                |error| error.context(format!("the edited state of `{}` does not fit", graph.name)),
-            )?;
-            events.push(Event::Edited { address: address.clone(), state });
-        }
-    }
+    events.extend(resume.edits.events(plan, checkpoint)?);
     Ok(events)
 }
 
@@ -224,24 +258,6 @@ fn answered(checkpoint: &Checkpoint, status: Status, id: String, answer: Json) -
         )));
     }
     Ok(Event::Answered { id, answer: Payload::of(&answer)? })
-}
-
-/// The state as its graph will read it. A field that the type would silently drop is refused.
-fn checked_state(plan: Option<&Arc<Plan>>, before: &Json, state: Json) -> Result<Payload> {
-    if before.is_object() && !state.is_object() {
-        return Err(Error::refused(format!("expected an object, got {state}")));
-    }
-    let Some(spec) = plan.and_then(|plan| plan.state.as_ref()) else { return Payload::of(&state) };
-    let state = spec.schema.accept(state)?;
-    let stored = (spec.decode)(Value::new(state.clone()))?.payload()?;
-    let kept: Json = stored.parse()?;
-    let mut fields = state.as_object().into_iter().flatten();
-    match fields.find(|(key, value)| {
-        !value.is_null() && kept.get(key).is_none() && before.get(key).is_none()
-    }) {
-        Some((key, _)) => Err(Error::refused(format!("it has no field `{key}`"))),
-        None => Ok(stored),
-    }
 }
 
 /// How deep the graph is that a step goes over: the paused one, else the one a question is in.

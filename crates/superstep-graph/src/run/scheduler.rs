@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use futures::FutureExt;
-use superstep_core::{Error, ErrorKind, Result, Value};
+use superstep_core::{Error, ErrorKind, Json, Result, Value};
 use tokio::task::JoinSet;
 
 use super::context::Site;
 use super::control::cancelled;
-use super::frontier::{Frontier, index_of};
+use super::frontier::{Frontier, known};
 use super::gate::Gate;
 use super::scope::Scope;
 use super::visit::{Done, Visit};
+use super::watching::Watching;
 use super::{Ctx, input};
+use crate::START;
 use crate::build::{END_INDEX, Plan, START_INDEX};
 use crate::flow::{Flow, catching, catching_async};
 use crate::journal::{Event, GraphCheckpoint};
@@ -36,6 +38,7 @@ pub(super) struct Scheduler {
     pub(super) pausing: Vec<usize>,
     /// A step must make progress, so the first wave after a resume does not pause for one.
     pub(super) just_restored: bool,
+    pub(super) watching: Option<Box<Watching>>,
     succeeded: bool,
 }
 
@@ -53,6 +56,7 @@ pub(super) async fn run_graph(plan: Arc<Plan>, host: Ctx, input: Flow) -> Result
         settled: Vec::new(),
         pausing: Vec::new(),
         just_restored: false,
+        watching: None,
         succeeded: false,
     };
     let result = scheduler.run(input).await;
@@ -76,13 +80,23 @@ pub(super) async fn run_graph(plan: Arc<Plan>, host: Ctx, input: Flow) -> Result
 
 impl Scheduler {
     async fn run(&mut self, input: Flow) -> Result<Flow> {
+        self.refresh_breakpoints();
         self.enter(input).await?;
         loop {
+            if self.scope.run.settings.control.is_some() {
+                self.refresh_breakpoints();
+            }
             if self.can_settle() {
                 self.settle().await?;
             }
             if self.frontier.at_end && self.may_end()? {
-                return self.output().await;
+                return match self.pause_at_end() {
+                    Some(pause) => Err(pause),
+                    None => self.output().await,
+                };
+            }
+            if self.watching.is_some() {
+                Box::pin(self.watch_ready()).await;
             }
             // Nodes that never wait would otherwise keep this thread from every other task.
             tokio::task::coop::consume_budget().await;
@@ -114,12 +128,12 @@ impl Scheduler {
                 }
             }
             None => {
-                let state = scope
-                    .plan
-                    .state
-                    .as_ref()
-                    .map(|spec| catching(|| Ok((spec.initial)())))
-                    .transpose()?;
+                let given = scope.run.first_state.as_ref().filter(|_| scope.address().is_root());
+                let state = scope.plan.state.as_ref().map(|spec| match given {
+                    Some(given) => (spec.decode)(Value::new(given.parse::<Json>()?)),
+                    None => catching(|| Ok((spec.initial)())),
+                });
+                let state = state.transpose()?;
                 if recorder.is_some() {
                     entered = self.record_entry(&mut input, state.as_ref())?;
                 }
@@ -152,17 +166,20 @@ impl Scheduler {
 
     fn restore(&mut self, graph: GraphCheckpoint) -> Result<()> {
         let Scope { plan, host, memory, .. } = &*self.scope;
-        self.frontier.restore(plan, &graph)?;
+        self.frontier.restore(plan, &graph);
         (self.step, self.counted_from, self.just_restored) = (graph.step, graph.counted_from, true);
-        self.pausing =
-            graph.pausing.iter().map(|key| index_of(plan, key)).collect::<Result<_>>()?;
+        self.pausing = known(plan, &graph.pausing);
         graph.outward.into_iter().for_each(|change| host.push_update(change.into()));
         let mut memory = memory.lock();
         let state = plan.state.as_ref().zip(graph.state);
         memory.state = state.map(|(spec, state)| (spec.decode)(Value::new(state))).transpose()?;
         host.report_state(memory.state.as_ref());
+        // A changed graph may read `start` where the one before it did not.
+        if plan.nodes[START_INDEX].hooks.remembered && graph.visited.contains_key(START) {
+            memory.outputs.insert(START_INDEX, graph.input.into());
+        }
         for (key, output) in graph.outputs {
-            memory.outputs.insert(index_of(plan, &key)?, output.into());
+            memory.outputs.extend(plan.by_key.get(&key).map(|node| (*node, output.into())));
         }
         Ok(())
     }
@@ -184,12 +201,13 @@ impl Scheduler {
         if has_failed || !(self.stopped.is_empty() || plan.is_dag()) {
             return Err(self.why_stopped(None));
         }
+        let is_in_lockstep = self.is_in_lockstep();
         let ready = &mut self.frontier.ready;
         ready.sort_unstable_by_key(|node| {
             (if plan.is_dag() { plan.nodes[*node].depth } else { 0 }, *node)
         });
         let wave = match ready.first() {
-            Some(first) if plan.is_dag() && self.scope.is_stepping() => {
+            Some(first) if plan.is_dag() && is_in_lockstep => {
                 ready.partition_point(|node| plan.nodes[*node].depth == plan.nodes[*first].depth)
             }
             _ => ready.len(),
@@ -256,21 +274,25 @@ impl Scheduler {
     }
 
     fn begin(&mut self, node: usize) -> (Visit, super::frontier::Inputs) {
+        let (visit, mut inputs) = self.frontier.begin(&self.scope.plan, node);
+        if let Some(watching) = &mut self.watching {
+            watching.begin(&self.scope, node, &mut inputs);
+        }
+        (self.visit(node, visit), inputs)
+    }
+
+    pub(super) fn visit(&self, node: usize, visit: u32) -> Visit {
         let plan = &self.scope.plan;
-        let (visit, inputs) = self.frontier.begin(plan, node);
         let step = if plan.is_dag() || node == START_INDEX {
             plan.nodes[node].depth
         } else {
             self.step + 1
         };
-        (
-            Visit {
-                scope: Arc::clone(&self.scope),
-                site: Site { node, visit, step },
-                upstream: self.tail.clone(),
-            },
-            inputs,
-        )
+        Visit {
+            scope: Arc::clone(&self.scope),
+            site: Site { node, visit, step },
+            upstream: self.tail.clone(),
+        }
     }
 
     fn spawn(&mut self, wave: usize) {
@@ -285,7 +307,7 @@ impl Scheduler {
 
     /// Waits for the whole wave, or in an eager DAG for the next node.
     async fn wait(&mut self) {
-        let is_eager = self.scope.plan.eager && !self.scope.is_stepping();
+        let is_eager = self.scope.plan.eager && !self.is_in_lockstep();
         while let Some(running) = &mut self.running
             && let Some(joined) = running.join_next().await
         {

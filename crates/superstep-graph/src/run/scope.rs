@@ -28,6 +28,8 @@ pub(super) struct Memory {
     pub(super) state: Option<Value>,
     /// The latest output of each remembered node, by index.
     pub(super) outputs: HashMap<usize, Value>,
+    /// What has failed in each node since its last barrier, for a call that breaks on errors.
+    pub(super) failures: Vec<(usize, String)>,
 }
 
 impl Scope {

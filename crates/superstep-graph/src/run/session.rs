@@ -1,19 +1,19 @@
 //! One call's life: claiming the run, driving the root graph, and recording how it ended.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use futures::stream;
-use superstep_core::{
-    Address, Component, Data, Error, Interrupt, Payload, Result, Stream, Value, concat,
-};
+use superstep_core::{Address, Component, Data, Interrupt, Payload, Result, Stream, Value, concat};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
-use super::call::Settings;
 use super::control::{Halt, cancelled};
+use super::edits::first_state;
 use super::effect::Ledger;
 use super::scheduler::run_graph;
+use super::settings::Settings;
 use super::span::{Handlers, observe};
 use super::{Ctx, Resume, Step, Work, pause, resume};
 use crate::build::Plan;
@@ -31,6 +31,10 @@ pub(super) struct Run {
     pub(super) started_at: u64,
     pub(super) recorder: Option<Recorder>,
     pub(super) ledger: Ledger,
+    /// Whether it asks before it fires an effect.
+    pub(super) is_guarded: AtomicBool,
+    /// The root graph's first state, if the caller gave one.
+    pub(super) first_state: Option<Payload>,
     /// Global handlers and the call's undesignated ones.
     pub(super) handlers: Handlers,
     /// Whether anything records or watches work. If not, no span is made.
@@ -63,6 +67,8 @@ impl Run {
         let handlers = Handlers::for_run(&settings);
         Self {
             observed: recorder.is_some() || !handlers.is_empty() || !settings.handlers.is_empty(),
+            is_guarded: recorder.as_ref().is_some_and(|it| it.read(|now| now.guarded)).into(),
+            first_state: None,
             step_depth: settings.step.and_then(|step| step_depth(step, 0)),
             settings,
             started_at,
@@ -101,11 +107,15 @@ impl Session {
         launch: Launch,
     ) -> Result<(Self, Flow)> {
         settings.check(&plan)?;
-        let needs_journal =
-            settings.store.is_some() || settings.watcher.is_some() || plan.retries_nested;
+        let needs_journal = settings.store.is_some()
+            || settings.watcher.is_some()
+            || settings.replay.is_some()
+            || settings.initial_state.is_some()
+            || plan.retries_nested;
         let (run, input) = match launch {
             Launch::Start(input) if !needs_journal => {
-                (Run::new(settings, now(), Ledger::default(), None), input)
+                let started_at = settings.started_at.unwrap_or_else(now);
+                (Run::new(settings, started_at, Ledger::default(), None), input)
             }
             Launch::Start(input) => Box::pin(create(&plan, settings, input)).await?,
             Launch::Resume(resume) => Box::pin(resume::reopen(&plan, settings, resume)).await?,
@@ -114,7 +124,11 @@ impl Session {
             let note = run.settings.note.as_ref().map(Payload::of).transpose()?;
             recorder.write(Event::Opened { note })?;
         }
-        Ok((Self { plan, run: Arc::new(run) }, input))
+        let run = Arc::new(run);
+        if run.settings.confirm_effects {
+            Ctx::root(Arc::clone(&run)).confirm_effects()?;
+        }
+        Ok((Self { plan, run }, input))
     }
 
     pub(super) async fn run_to_value<O: Data>(self, input: Flow) -> Result<O> {
@@ -214,10 +228,9 @@ impl Drop for Session {
 async fn create(plan: &Plan, mut settings: Settings, mut input: Flow) -> Result<(Run, Flow)> {
     let (store, id) =
         settings.store.clone().unwrap_or_else(|| (Arc::new(MemoryStore::new()), plan.name.clone()));
-    if settings.store.is_some() && id.trim().is_empty() {
-        return Err(Error::refused("a run id cannot be blank"));
-    }
-    let (ledger, started_at) = (Uuid::new_v4(), now());
+    settings.check_new_id()?;
+    let state = settings.initial_state.take().map(|state| first_state(plan, state)).transpose()?;
+    let (ledger, started_at) = (Uuid::new_v4(), settings.started_at.unwrap_or_else(now));
     let record = RunRecord {
         id,
         graph: plan.name.clone(),
@@ -229,8 +242,13 @@ async fn create(plan: &Plan, mut settings: Settings, mut input: Flow) -> Result<
             Flow::Value(input) => Some(input.seal()?),
             Flow::Stream(_) => None,
         },
+        state: state.clone(),
+        source: settings.source.take(),
+        parent: None,
+        turn: settings.turn.take(),
     };
     let recorder =
         Recorder::new(store.create(record).await?, Checkpoint::default(), settings.watcher.take());
-    Ok((Run::new(settings, started_at, Ledger::new(ledger), Some(recorder)), input))
+    let run = Run::new(settings, started_at, Ledger::new(ledger), Some(recorder));
+    Ok((Run { first_state: state, ..run }, input))
 }

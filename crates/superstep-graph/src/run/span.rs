@@ -6,10 +6,10 @@ use futures::FutureExt;
 use parking_lot::RwLock;
 use superstep_core::{Component, Error, Handler, HandlerContext, Result, RunInfo, Timing, Value};
 
-use super::call::Settings;
 use super::context::Place;
 use super::control::cancelled;
 use super::gate::Gate;
+use super::settings::Settings;
 use super::{Ctx, Work};
 use crate::flow::Flow;
 use crate::journal::{Event, Kept, Live, now};
@@ -191,6 +191,7 @@ impl Span {
     }
 
     pub(super) fn fail(&mut self, error: &Error) {
+        self.ctx.watch_failure(error);
         if !std::mem::replace(&mut self.handlers_told, true) {
             self.ctx.handlers().fire_failure(&self.info, error, false);
         }

@@ -23,10 +23,24 @@ pub(super) struct Pending {
     /// How many questions and effects there have been, which tells them apart on the next attempt.
     pub(super) questions: u32,
     pub(super) effects: u32,
+    /// How many reads and tool calls.
+    pub(super) calls: u32,
+    /// How often it has used the run in a way that leaves no other mark here.
+    pub(super) uses: u32,
     /// The key of its first effect, once a person has chosen to send a different request.
     pub(super) new_key: Option<String>,
     /// Set between the node's return and its barrier, when only its stream can be running.
     closed: bool,
+}
+
+impl Pending {
+    /// Grows whenever the work reads or changes anything of its run.
+    pub(super) fn involvement(&self) -> usize {
+        let counts = [self.order, self.questions, self.effects, self.calls, self.uses];
+        self.updates.len()
+            + self.notes.len()
+            + counts.map(|count| count as usize).iter().sum::<usize>()
+    }
 }
 
 impl Ctx {
@@ -151,7 +165,8 @@ impl Ctx {
         let mut levels = outward;
         for ctx in self.outwards() {
             ctx.ensure_open()?;
-            let pending = ctx.0.pending.lock();
+            let mut pending = ctx.0.pending.lock();
+            pending.uses += 1;
             let own = pending.updates.iter().rev().filter(|(_, update)| update.outward == levels);
             held.extend(own.map(|(_, update)| update.clone()));
             if matches!(ctx.0.place, Place::Node(..)) {

@@ -84,8 +84,12 @@ impl Ctx {
     where
         Fut: Future<Output = Result<O>> + Send,
     {
-        let body = |input: Flow, ctx| async {
-            body(input.gathered()?.take()?, ctx).map_ok(Flow::value).await
+        let body = |input: Flow, ctx: Ctx| async {
+            let input = input.gathered()?;
+            match ctx.replayed_reply(&input)? {
+                Some(reply) => Ok(Flow::Value(reply)),
+                None => body(input.take()?, ctx).map_ok(Flow::value).await,
+            }
         };
         self.traced(work, Flow::value(input), body).await?.gather().await?.take()
     }
@@ -101,7 +105,11 @@ impl Ctx {
         Fut: Future<Output = Result<Stream<O>>> + Send,
     {
         let body = |input: Flow, ctx: Ctx| async move {
-            let chunks = body(input.gathered()?.take()?, ctx.clone()).await?;
+            let input = input.gathered()?;
+            let chunks = match ctx.replayed_reply(&input)? {
+                Some(reply) => Stream::once(reply.take()?),
+                None => body(input.take()?, ctx.clone()).await?,
+            };
             Ok(ctx.guarded(Flow::stream(chunks)))
         };
         Ok(self.traced(work, Flow::value(input), body).await?.into_stream())

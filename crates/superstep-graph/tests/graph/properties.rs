@@ -50,6 +50,7 @@ async fn drive(sketch: &Sketch, store: Arc<MemoryStore>, payments: &Log, setup: 
         {
             return Ending::Endless;
         }
+        assert!(interrupts.iter().all(|it| it.reason == Reason::Question || it.reason.is_pause()));
         // One at a time, so that the others are parked.
         let question = interrupts.iter().find(|interrupt| interrupt.reason == Reason::Question);
         let resume = question
@@ -57,6 +58,13 @@ async fn drive(sketch: &Sketch, store: Arc<MemoryStore>, payments: &Log, setup: 
             .fold(Resume::new(), |resume, asked| resume.answer(&asked.id, &asked.info["question"]));
         outcome = call().resume(resume).await;
     }
+}
+
+fn watching_everything() -> Breakpoints {
+    let set = Breakpoints::new().on_error().on_change("", "count");
+    set.before_if("d0n0", |_| Ok(true))
+        .after_if("d0n0", |_| Ok(false))
+        .after_if("d0n1", |_| Ok(true))
 }
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -101,7 +109,8 @@ proptest! {
 
     #[test]
     fn a_run_that_streams_or_pauses_at_every_step_equals_a_straight_one(sketch in sketch(2)) {
-        let setups: [Setup; 4] = [
+        let setups: [Setup; 5] = [
+            |call| call.breakpoints(watching_everything()).streaming(true),
             |call| call.streaming(true),
             |call| call.step(Step::In),
             |call| call.step(Step::In).streaming(true),
@@ -122,6 +131,29 @@ proptest! {
 
 proptest! {
     #![proptest_config(cases(40))]
+
+    #[test]
+    fn a_fork_from_any_step_at_any_depth_ends_the_same_and_fires_nothing(sketch in sketch(1)) {
+        block_on(async {
+            let (store, streaming): (_, Setup) = (memory(), |call| call.streaming(true));
+            let expected = drive(&sketch, store.clone(), &Log::default(), streaming).await;
+            if !matches!(expected, Ending::Output(_)) {
+                return Ok(());
+            }
+            for entry in store.entries("run", 0, u64::MAX).await.unwrap() {
+                let Event::Settled { address, step, .. } = entry.event else { continue };
+                let (copy, payments) = (memory(), Log::default());
+                let mut parent = journal::Archive::of(&*store, "run").await.unwrap();
+                parent.record.id = "parent".into();
+                copy.restore(parent).await.unwrap();
+                let fork = Fork::new("parent", step).inside(address.clone());
+                sketch.build(&payments).call().record(copy.clone(), "run").fork(fork).await.unwrap();
+                let ending = drive(&sketch, copy, &payments, streaming).await;
+                prop_assert_eq!((&ending, payments.lines()), (&expected, vec![]), "from step {} of `{}`", step, address);
+            }
+            Ok(())
+        })?;
+    }
 
     #[test]
     fn a_run_reloaded_from_any_point_in_its_journal_ends_the_same(sketch in sketch(1)) {

@@ -210,3 +210,35 @@ pub(crate) fn errors<I: Data, O: Data, S: Data>(graph: &Graph<I, O, S>) -> Vec<S
 pub(crate) fn assert_has(text: impl std::fmt::Debug, part: &str) {
     assert!(format!("{text:?}").contains(part), "{text:?} lacks {part:?}");
 }
+
+/// A graph of JSON whose state is JSON too.
+pub(crate) type Loose = Graph<Json, Json, Json>;
+
+/// `start`, then these nodes, then `end`, with a state of `{"score": 0}`.
+pub(crate) fn scored<const N: usize>(nodes: [(&str, NodeDef<Json, Json>); N]) -> Loose {
+    let mut graph = Loose::with_state("scored", || serde_json::json!({ "score": 0 }));
+    let mut last = graph.start().erased();
+    for (key, node) in nodes {
+        let node = graph.add(key, node);
+        graph.edge(last, node);
+        last = node;
+    }
+    graph.edge(last, graph.end().erased());
+    graph
+}
+
+/// A node that sets the state's score and outputs its input.
+pub(crate) fn score(value: u32) -> NodeDef<Json, Json> {
+    try_map(move |input, ctx| {
+        ctx.update(Update::json(Operation::Set, "score", value.into())).map(|()| input)
+    })
+}
+
+pub(crate) fn read_score() -> NodeDef<Json, Json> {
+    try_map(|_: Json, ctx| Ok(ctx.state::<Json>()?["score"].clone()))
+}
+
+pub(crate) fn only_pause<O>(outcome: Result<Outcome<O>>) -> (String, Pause) {
+    let [interrupt] = &waiting(outcome)[..] else { panic!("more than one interrupt") };
+    (interrupt.address.to_string(), interrupt.pause().unwrap())
+}

@@ -4,20 +4,19 @@ use serde_json::json;
 use superstep_core::*;
 use superstep_graph::journal::*;
 use superstep_graph::*;
-use superstep_store::SqliteStore;
 
 /// Runs each of these functions as a test of each store.
 macro_rules! for_every_store {
     ($($test:ident),* $(,)?) => {
         mod in_memory {
             $(#[tokio::test] async fn $test() {
-                super::$test(std::sync::Arc::new(super::MemoryStore::new())).await;
+                super::$test(std::sync::Arc::new(superstep_graph::MemoryStore::new())).await;
             })*
         }
         mod in_sqlite {
             $(#[tokio::test] async fn $test() {
                 let folder = tempfile::tempdir().unwrap();
-                let store = super::SqliteStore::open(folder.path().join("runs.db")).unwrap();
+                let store = superstep_store::SqliteStore::open(folder.path().join("runs.db")).unwrap();
                 super::$test(std::sync::Arc::new(store)).await;
             })*
         }
@@ -45,6 +44,10 @@ pub(crate) fn record(id: &str) -> RunRecord {
         shape: payload(json!({})),
         definition: Some(payload(json!("é".repeat(500)))),
         input: Some(Payload::null()),
+        state: None,
+        source: None,
+        parent: None,
+        turn: None,
     }
 }
 
@@ -56,7 +59,7 @@ pub(crate) fn entry(seq: u64, event: Event) -> Entry {
     Entry { seq, at: 100 + seq, event }
 }
 
-fn is_refused<T>(result: Result<T>) -> bool {
+pub(crate) fn is_refused<T>(result: Result<T>) -> bool {
     result.is_err_and(|error| error.kind() == ErrorKind::Refused)
 }
 

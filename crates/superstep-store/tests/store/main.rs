@@ -1,4 +1,7 @@
 //! One conformance suite for every store, and what only a file on disk can get wrong.
 
+#[macro_use]
 mod conformance;
+mod keeping;
+mod size;
 mod sqlite;
