@@ -10,13 +10,13 @@ export class Studio {
   texts(selector) {
     return this.browser.execute(
       // biome-ignore lint/performance/useDomNodeTextContent: only rendered text is what a user sees
-      (all) => [...document.querySelectorAll(all)].map((element) => element.innerText),
+      (all) => [...document.querySelectorAll(all)].map((element) => element.innerText.trim()),
       selector,
     );
   }
 
   async text(selector) {
-    return (await this.texts(selector)).join(" ").replace(/\s+/g, " ");
+    return (await this.texts(selector)).join(" ").replace(/\s+/g, " ").trim();
   }
 
   /** All that the page holds: its markup, its fields and its storage. */
@@ -43,11 +43,12 @@ export class Studio {
 
   /** Presses the button with this accessible name, in the open dialog if there is one. */
   async press(name) {
-    const within = (await this.browser.$("[role=dialog]").isExisting())
-      ? "(//*[@role='dialog'])[last()]"
-      : "";
     const named = `@aria-label="${name}" or @name="${name}" or normalize-space()="${name}"`;
-    await this.click(`${within}//button[${named}]`);
+    // One query, since a dialog may open or close while the button is awaited.
+    const dialogs = "//*[@role='dialog']";
+    await this.click(
+      `(${dialogs})[last()]//button[${named}] | /html[not(${dialogs})]//button[${named}]`,
+    );
   }
 
   keys(...keys) {

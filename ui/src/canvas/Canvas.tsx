@@ -41,7 +41,7 @@ export function Canvas({ outline, problems, editable }: Props) {
     preventDefault: false,
   });
   const scene = useMemo(() => sceneOf(outline, problems), [outline, problems]);
-  const { ref, drawn, far, follow } = useFraming(outline);
+  const { ref, drawn, far, follow } = useFraming(outline, scene);
   const drag = useCardDrag(outline, scene);
 
   const area = scene.nodes.length > ALWAYS_DRAWN ? drawn : "everywhere";

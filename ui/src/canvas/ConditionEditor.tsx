@@ -3,9 +3,8 @@ import type { Outline } from "../bindings";
 import { CodeEditor } from "../controls/CodeEditor";
 import { assistance } from "../form/assistance";
 import { editInPlace, setCondition } from "./connecting";
+import { focusCanvas } from "./selection";
 import type { Arm } from "./wires";
-
-export const focusCanvas = () => document.querySelector<HTMLElement>(".react-flow")?.focus();
 
 /** A branch arm's condition, typed where its label is. */
 export function ConditionEditor({ outline, to, arm }: { outline: Outline; to: string; arm: Arm }) {

@@ -108,7 +108,7 @@ const Card = memo(({ node, problems }: CardNode["data"]) => {
         <TypeLabel label={node.output} />
         <span className="grow" />
         {node.effect !== "none" && <Zap role="img" aria-label={`Effect: ${node.effect}`} />}
-        {(node.graphs.length > 0 || (node.attached && node.kind !== "tools")) && (
+        {(node.graphs.length > 0 || node.attached?.has_inside) && (
           <Layers role="img" aria-label="Double-click to enter" />
         )}
       </div>

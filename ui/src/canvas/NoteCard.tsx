@@ -3,9 +3,9 @@ import { useState } from "react";
 import type { Edit } from "../bindings";
 import { edit } from "../editor/store";
 import { Markdown } from "../markdown/Markdown";
-import { focusCanvas } from "./ConditionEditor";
 import { editInPlace, useInPlace } from "./connecting";
 import type { NoteNode } from "./scene";
+import { focusCanvas } from "./selection";
 
 type Size = { width: number; height: number };
 

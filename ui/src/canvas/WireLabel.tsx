@@ -10,6 +10,7 @@ import { editInPlace, useInPlace } from "./connecting";
 import { useIsTaken, useWireValue } from "./overlay";
 import { labelPlace } from "./routing";
 import type { DrawnWire } from "./scene";
+import { WireTools } from "./WireTools";
 
 export const DELIVERIES = {
   streams: { icon: Waves, text: "Streams: each chunk is passed on as it comes" },
@@ -31,30 +32,60 @@ function remarksOf({ edge, onError }: DrawnWire): string {
   return [...remarks, targets && `maps ${targets}`].filter(Boolean).join(" · ");
 }
 
-type Props = { outline: Outline; wire: DrawnWire; selected: boolean; editable: boolean };
+type Props = {
+  outline: Outline;
+  wire: DrawnWire;
+  selected: boolean;
+  editable: boolean;
+  withTools: boolean;
+};
 
-export const WireLabel = memo(({ outline, wire, selected, editable }: Props) => {
-  const { id, arms, problems, delivery } = wire;
-  const taken = useIsTaken(id);
+/** What sits on a wire: its label and its tools, or the field in which its condition is typed. */
+export const WireLabel = memo((props: Props) => {
+  const { outline, wire, editable, withTools } = props;
+  const { id, arms, problems } = wire;
   const value = useWireValue(id);
-  const edited = useInPlace((open) => (open.wire === id ? (open.arm ?? -1) : undefined));
-  const remarks = remarksOf(wire);
-  const problem = problems[0]?.message.replaceAll("`", "");
-  if (!problem && !remarks && !delivery && value === undefined && arms.length === 0) return null;
+  const open = useInPlace((now) => (now.wire === id ? now : undefined));
+  const says = Boolean(arms.length || problems.length || wire.delivery || remarksOf(wire) || value);
+  if (!says && !withTools) return null;
 
-  const place = labelPlace(wire.points);
-  const transform = `translate(-50%, -50%) translate(${place.x}px, ${place.y}px)`;
+  const { x, y, width, flat } = labelPlace(wire.points);
+  const transform = `translate(-50%, -50%) translate(${x}px, ${y}px)`;
   // With no arm named, the one to edit is the case that was added last.
   const arm =
-    edited === -1 ? (arms.findLast(({ when }) => when !== null) ?? arms[0]) : arms[edited ?? NaN];
-  if (arm && editable) {
+    arms[
+      open?.arm ??
+        Math.max(
+          0,
+          arms.findLastIndex(({ when }) => when !== null),
+        )
+    ];
+  if (open && arm && editable) {
     return (
       <div className="in-place nopan nowheel" style={{ transform }}>
         <ConditionEditor outline={outline} to={wire.target} arm={arm} />
       </div>
     );
   }
+  const raised = withTools || problems.length > 0;
+  return (
+    <div
+      className="wire-place"
+      data-flat={flat}
+      style={{ transform, zIndex: raised ? 1 : undefined }}
+    >
+      {says && <Words {...props} width={width} />}
+      {withTools && <WireTools />}
+    </div>
+  );
+});
 
+function Words({ outline, wire, selected, editable, width }: Props & { width: number }) {
+  const { id, arms, problems, delivery } = wire;
+  const taken = useIsTaken(id);
+  const value = useWireValue(id);
+  const remarks = remarksOf(wire);
+  const problem = problems[0]?.message.replaceAll("`", "");
   const Delivery = delivery && DELIVERIES[delivery];
   function startEditing({ target }: MouseEvent) {
     const row = target instanceof Element ? target.closest<HTMLElement>("[data-arm]") : null;
@@ -68,7 +99,7 @@ export const WireLabel = memo(({ outline, wire, selected, editable }: Props) => 
       data-wire={wireState(wire, selected, taken)}
       data-on-error={wire.onError}
       tabIndex={-1}
-      style={{ transform, maxWidth: problem ? 300 : place.width }}
+      style={{ maxWidth: problem ? 340 : width }}
       onClick={(event) => selectWire(event, id)}
       onDoubleClick={startEditing}
     >
@@ -96,4 +127,4 @@ export const WireLabel = memo(({ outline, wire, selected, editable }: Props) => 
       {value !== undefined && <WireValue wire={id} />}
     </button>
   );
-});
+}

@@ -9,7 +9,7 @@ import { type Route, route, svgPath } from "./routing";
 import type { DrawnWire } from "./scene";
 import type { CardDrag } from "./useCardDrag";
 import { selectWire, WireLabel, wireState } from "./WireLabel";
-import { WireTools } from "./WireTools";
+import { WireGrips } from "./WireTools";
 import { useWireDrag } from "./wireDrag";
 
 type Props = { outline: Outline; wires: DrawnWire[]; drag: CardDrag; editable: boolean };
@@ -38,9 +38,14 @@ export function WireLayer({ outline, wires, drag: { places, onto }, editable }: 
         ))}
       </svg>
       {drawn.map((wire) => (
-        <WireLabel key={wire.id} {...{ outline, wire, editable }} selected={isSelected(wire)} />
+        <WireLabel
+          key={wire.id}
+          {...{ outline, wire, editable }}
+          selected={isSelected(wire)}
+          withTools={editable && wire === only}
+        />
       ))}
-      {only && editable && <WireTools wire={only} />}
+      {only && editable && <WireGrips wire={only} />}
       <LooseWire boxes={boxes} />
     </ViewportPortal>
   );
@@ -101,7 +106,7 @@ function LooseWire({ boxes }: { boxes: Map<string, Rect> }) {
         <div
           className="wire-hint"
           data-wire={state}
-          style={{ translate: `${drag.to.x + 14}px ${drag.to.y + 18}px` }}
+          style={{ translate: `calc(${drag.to.x}px - 50%) ${drag.to.y + 26}px` }}
         >
           {withCode(reason)}
         </div>

@@ -68,11 +68,12 @@ export function duplicateSelection(outline: Outline) {
 
 export function nudgeSelection(by: Position) {
   const ids = selectedIds(useFocus.getState());
-  return editLatest((outline) => [
+  const moves = (outline: Outline) => [
     ...holdStill(outline),
     ...ids.flatMap((id) => {
       const box = boxOf(outline, id);
       return box ? move(id, { x: box.x + by.x, y: box.y + by.y }) : [];
     }),
-  ]);
+  ];
+  if (ids.length > 0) editLatest(moves, true);
 }

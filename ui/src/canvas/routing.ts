@@ -169,7 +169,7 @@ export function svgPath(points: Route): string {
 }
 
 /** Where a wire's label goes: on the stretch with the most room, and no wider than that room. */
-export function labelPlace(points: Route): Point & { width: number } {
+export function labelPlace(points: Route): Point & { width: number; flat: boolean } {
   const places = segments(points).map(([a, b]) => {
     const length = distance(a, b);
     const flat = a.y === b.y;
@@ -177,8 +177,9 @@ export function labelPlace(points: Route): Point & { width: number } {
       x: (a.x + b.x) / 2,
       y: (a.y + b.y) / 2,
       width: flat ? Math.min(220, Math.max(44, length - 22)) : 240,
+      flat,
       room: flat ? length / 3 : length,
     };
   });
-  return places.sort((a, b) => b.room - a.room)[0] ?? { x: 0, y: 0, width: 0 };
+  return places.sort((a, b) => b.room - a.room)[0] ?? { x: 0, y: 0, width: 0, flat: false };
 }

@@ -43,3 +43,5 @@ export function move(id: string, position: Position): Edit {
     ? moveTo(id, position)
     : { type: "move_note", id: note, position: whole(position) };
 }
+
+export const focusCanvas = () => document.querySelector<HTMLElement>(".react-flow")?.focus();

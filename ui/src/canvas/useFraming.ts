@@ -9,8 +9,10 @@ import {
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Outline } from "../bindings";
 import { useFocus } from "../shell/focus";
-import { around, corners, holds, middle } from "./geometry";
+import { around, corners, holds, meet, middle } from "./geometry";
 import { boundsOf, boxesOf } from "./layout";
+import type { Scene } from "./scene";
+import { boxOf, selectedIds } from "./selection";
 
 export const MIN_ZOOM = 0.02;
 /** Below this, small print cannot be read and is not drawn. */
@@ -45,14 +47,17 @@ export function useCamera() {
  * Keeps the graph fitted until the user pans or zooms, and the selected node in view.
  * `drawn` is the view with a margin: it changes seldom, and nothing outside it needs drawing.
  */
-export function useFraming(outline: Outline) {
+export function useFraming(outline: Outline, scene: Scene) {
   const flow = useReactFlow();
   const camera = useCamera();
   const ref = useRef<HTMLDivElement>(null);
   const fitted = useRef<Viewport>(null);
   const [drawn, setDrawn] = useState<Rect>();
   const [far, setFar] = useState(false);
-  const selected = useFocus(({ nodes }) => (nodes.length === 1 ? nodes[0] : undefined));
+  const selected = useFocus((state) => {
+    const ids = [...selectedIds(state), ...state.wires];
+    return ids.length === 1 ? ids[0] : undefined;
+  });
   const spotlight = useFocus((state) => state.spotlight);
 
   function follow(viewport: Viewport) {
@@ -89,9 +94,10 @@ export function useFraming(outline: Outline) {
     return () => observer.disconnect();
   }, []);
 
-  const bringIntoView = useEffectEvent((name: string) => {
-    const box = boxesOf(outline).get(name);
-    if (box && !holds(camera.inView(), box) && !refit()) camera.lookAt(middle(box));
+  const bringIntoView = useEffectEvent((id: string) => {
+    const box = boxOf(outline, id) ?? scene.wires.find((wire) => wire.id === id)?.box;
+    // Anything that can be clicked stays put, or it would jump from under the pointer.
+    if (box && !meet(camera.inView(), box) && !refit()) camera.lookAt(middle(box));
   });
   useEffect(() => {
     if (selected) bringIntoView(selected);

@@ -24,7 +24,7 @@ import { middle } from "../canvas/geometry";
 import { boxesOf, CARD, tidy } from "../canvas/layout";
 import { selectionIn } from "../canvas/selection";
 import { useCamera } from "../canvas/useFraming";
-import { edit, redo, save, undo, useCurrentGraph } from "../editor/store";
+import { edit, redo, save, undo, useCurrentGraph, useUnanswered } from "../editor/store";
 import { useDrawing } from "../editor/useDrawing";
 import { useFocus } from "../shell/focus";
 import { goTo, select } from "../shell/navigation";
@@ -46,6 +46,7 @@ export function useCanvasCommands(at?: Position) {
   const camera = useCamera();
   const middleOfView = useMiddleOfView();
   const view = useCurrentGraph();
+  const waiting = useUnanswered((count) => count > 0);
   const { outline, editable } = useDrawing();
   const trail = useFocus((state) => state.trail);
   const draft = editable ? outline : null;
@@ -104,7 +105,7 @@ export function useCanvasCommands(at?: Position) {
       keys: ["w"],
       run: outline && (() => pickWire(outline, selectedNode())),
     },
-    undo: { name: "Undo", icon: Undo2, keys: ["$mod+z"], run: view?.can_undo && undo },
+    undo: { name: "Undo", icon: Undo2, keys: ["$mod+z"], run: (view?.can_undo || waiting) && undo },
     redo: {
       name: "Redo",
       icon: Redo2,

@@ -1,13 +1,15 @@
 import { useEffect, useEffectEvent } from "react";
+import { flushSync } from "react-dom";
 import { matchKeyBindingPress, parseKeybinding } from "tinykeys";
 import type { Position } from "../bindings";
 import { paste } from "../canvas/clipboard";
 import { nudgeSelection } from "../canvas/editing";
 import { neighbour } from "../canvas/layout";
+import { focusCanvas } from "../canvas/selection";
 import { isDialogOpen } from "../controls/dialog";
 import { useDrawing } from "../editor/useDrawing";
 import { commitTyping } from "../form/TextField";
-import { useFocus } from "../shell/focus";
+import { focus, useFocus } from "../shell/focus";
 import { select } from "../shell/navigation";
 import type { Command } from "./command";
 import { useMiddleOfView } from "./useCanvasCommands";
@@ -26,6 +28,20 @@ const OWNS_ITS_KEYS = "input, textarea, select, [contenteditable], [role=menu], 
 const PANELS = "[role=tabpanel]";
 const focusIsIn = (area: string) => Boolean(document.activeElement?.closest(area));
 
+const SETTINGS = `${PANELS}[aria-label=Settings]`;
+
+function focusSettings() {
+  flushSync(() => focus({ inspector: "Settings" }));
+  document.querySelector<HTMLElement>(`${SETTINGS} :is(input, select, .cm-content)`)?.focus();
+}
+
+/** Enter and Escape lead between the canvas and the form, and mean other things elsewhere. */
+function travelling(): Shortcut[] {
+  if (focusIsIn(SETTINGS)) return [{ keys: ["Escape"], whileTyping: true, run: focusCanvas }];
+  const onCanvas = document.activeElement?.matches("body, .react-flow");
+  return onCanvas ? [{ keys: ["Enter"], run: focusSettings }] : [];
+}
+
 export function useShortcuts(commands: Command[]) {
   const { outline, editable } = useDrawing();
   const middleOfView = useMiddleOfView();
@@ -37,6 +53,7 @@ export function useShortcuts(commands: Command[]) {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const shortcuts: Shortcut[] = [
+      ...travelling(),
       ...commands,
       ...Object.entries(ARROWS).flatMap(([key, { x, y }]) => [
         { keys: [key], onCanvas: true, run: () => walk({ x, y }) },

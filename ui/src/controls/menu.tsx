@@ -29,6 +29,7 @@ export function Menu({ at, groups }: { at: Point; groups: Command[][] }) {
       <Radix.Portal>
         <Radix.Content
           className="menu"
+          side="right"
           align="start"
           collisionPadding={8}
           onCloseAutoFocus={(event) => event.preventDefault()}

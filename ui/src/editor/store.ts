@@ -49,12 +49,18 @@ export function inCurrentFile<T>(command: (file: string) => Promise<T>): Promise
 export const askAside = <T>(command: (file: string) => Promise<T>) =>
   inCurrentFile(async (file) => file).then(command);
 
+/** How many changes are on their way to Rust. Undo must not be refused meanwhile. */
+export const useUnanswered = create(() => 0);
+
 type Change = (file: string) => Promise<GraphView>;
 
 /** Sends a command that leaves what the graph does as it is. */
 async function send(command: Change, file = fileOnCanvas()): Promise<GraphView> {
   dismissToast();
-  const view = await afterEdits(() => command(file).then(receiveGraph));
+  useUnanswered.setState((count) => count + 1, true);
+  const view = await afterEdits(() => command(file).then(receiveGraph)).finally(() =>
+    useUnanswered.setState((count) => count - 1, true),
+  );
   if (view.file !== file) followRename(file, view);
   return view;
 }
@@ -85,8 +91,8 @@ export const edit = (...edits: Edit[]) =>
   (onlyMoves(edits) ? send : change)((file) => commands.editGraph(file, edits));
 
 /** As `edit`, for edits that build on earlier ones which Rust may not have answered yet. */
-export function editLatest(editsOf: (outline: Outline) => Edit[]) {
-  return change((file) => {
+export function editLatest(editsOf: (outline: Outline) => Edit[], movesOnly = false) {
+  return (movesOnly ? send : change)((file) => {
     const outline = graphIn(file)?.outline;
     return commands.editGraph(file, outline ? editsOf(outline) : []);
   });

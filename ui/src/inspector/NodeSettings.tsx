@@ -71,7 +71,7 @@ export function NodeSettings({ outline, problems, node }: SettingsProps & { node
             onClick={() => deleteSelection(outline)}
           />
         </div>
-        <p className="faint">
+        <p className="faint brief" title={kind?.description.replaceAll("`", "")}>
           <code>{node.kind}</code> ·{" "}
           {withCode(
             kind?.description ??

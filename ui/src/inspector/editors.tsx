@@ -1,7 +1,8 @@
 // The controls for settings that depend on the workspace's servers or on the kinds of node.
-import { Pencil, Plus } from "lucide-react";
+import { Pencil, Plug, Plus } from "lucide-react";
 import { use, useMemo } from "react";
 import { commands } from "../bindings";
+import { showConnections } from "../connections/ConnectionsPage";
 import { IconButton } from "../controls/Button";
 import { Select } from "../controls/Select";
 import { useCurrentGraph } from "../editor/store";
@@ -88,4 +89,28 @@ function TypeField({ label, value, required, onChange }: FieldProps) {
   );
 }
 
-export const editors = { type: TypeField, mcp_tool: McpToolField, node: InlineNodeField };
+/** A connection's name, with the way to the page where one is added. */
+function ConnectionField({ label, schema, value, required, onChange }: FieldProps) {
+  const options = use(FormScope).names?.[asText(schema["x-editor"]) ?? ""] ?? [];
+  return (
+    <div className="row" style={{ gap: 2 }}>
+      <Select
+        {...{ label, options, onChange }}
+        value={asText(value)}
+        placeholder={asText(schema.default)}
+        clearable={!required}
+      />
+      <IconButton icon={Plug} label="Edit connections" onClick={() => showConnections()} />
+    </div>
+  );
+}
+
+export const editors = {
+  model: ConnectionField,
+  http: ConnectionField,
+  database: ConnectionField,
+  mcp: ConnectionField,
+  type: TypeField,
+  mcp_tool: McpToolField,
+  node: InlineNodeField,
+};

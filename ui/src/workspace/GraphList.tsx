@@ -7,6 +7,7 @@ import { askForNewGraph, graphCommands, open } from "./graphs";
 import { useWorkspace } from "./store";
 import "./workspace.css";
 
+const reveal = (row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" });
 const menuOf = (file: string) => Object.values(graphCommands(file));
 
 export function GraphList() {
@@ -23,6 +24,7 @@ export function GraphList() {
             <button
               type="button"
               className="list-row"
+              ref={file === current ? reveal : undefined}
               title={file}
               aria-current={file === current}
               onClick={() => open({ file, elsewhere })}
