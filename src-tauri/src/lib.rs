@@ -9,6 +9,7 @@ mod editing;
 mod exporting;
 mod inspecting;
 mod runs;
+mod testing;
 
 use std::path::PathBuf;
 
@@ -64,6 +65,12 @@ pub fn bridge() -> Builder<Wry> {
             assisting::preview,
             assisting::node_trial,
             assisting::try_node,
+            testing::list_tests,
+            testing::save_as_test,
+            testing::run_test,
+            testing::set_test_asserts,
+            testing::delete_test,
+            testing::export_otlp,
             exporting::preview_export,
             exporting::export_graph,
             exporting::build_export,

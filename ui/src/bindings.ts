@@ -240,6 +240,10 @@ export type Attached = {
 	field: string[],
 	/**  That node's path in a run, from its file's graph. */
 	path: string,
+	/**  Whether that node runs as a graph, which has an [`AgentDrawing`]. */
+	has_inside: boolean,
+	/**  Whether it is a fixed part of the agent at `field`, such as a planner, and takes no more. */
+	is_built_in: boolean,
 	/**  The sub-agents, then the tools. */
 	parts: Attachment[],
 };

@@ -97,6 +97,12 @@ pub(crate) enum Command {
     },
     /// Delete old completed and failed runs, and return their disk space
     Prune(browsing::Prune),
+    /// Run the cases in test files, offline
+    Test(crate::testing::Test),
+    /// Save a run as a case in its graph's test file
+    SaveTest(crate::testing::SaveTest),
+    /// Send a run's trace to an OpenTelemetry receiver
+    Otlp(crate::otlp::Otlp),
     /// Write a graph as a Rust crate
     Export(crate::exporting::Export),
     /// Rewrite graph files in the canonical form

@@ -10,9 +10,11 @@ mod files;
 mod forking;
 mod inspecting;
 mod live;
+mod otlp;
 mod running;
 mod stored;
 mod terminal;
+mod testing;
 mod views;
 
 use std::process::ExitCode;
@@ -71,6 +73,9 @@ async fn obey(command: Command, format: Format) -> Result<Exit, Failure> {
         Command::Open { file, database } => browsing::open(&file, &database, format).await,
         Command::Delete { runs, database } => browsing::delete(&runs, &database, format).await,
         Command::Prune(prune) => browsing::prune(&prune, format).await,
+        Command::Test(test) => testing::test(test, format).await,
+        Command::SaveTest(save) => testing::save(save, format).await,
+        Command::Otlp(trace) => otlp::send(trace, format).await,
         Command::Export(export) => exporting::export(export, format),
         Command::Fmt { files, check } => files::fmt(&files, check, format),
         Command::Mermaid { file } => files::mermaid(&file, format),

@@ -3,11 +3,13 @@
 //! A [`GraphSource`] is a graph read from a [`Workspace`]; [`Runs`] starts, resumes and reads runs
 //! of it, and a [`Timeline`] is one run folded for showing. [`Studio`] holds all three for a window.
 
+mod cases;
 mod disk;
 mod exporting;
 mod failure;
 mod home;
 mod logging;
+mod otlp;
 mod runs;
 mod source;
 mod threads;
@@ -15,10 +17,14 @@ mod trust;
 mod window;
 mod workspace;
 
+pub use cases::{
+    CaseFailure, CaseResult, CaseView, SavedCase, TestFileView, TestedGraph, Tests, junit_report,
+};
 pub use disk::{parse_json, read_text};
 pub use failure::Failure;
 pub use home::Home;
 pub use logging::log_to_stderr;
+pub use otlp::SentTrace;
 pub use runs::{
     BranchCase, BranchView, Breakpoint, CaseOutcome, CheckedEdit, Comparison, Continuation,
     Difference, Divergence, Driver, DryRun, EdgeValue, EffectFate, EffectStatus, EffectView,

@@ -156,3 +156,47 @@ fn runs_are_saved_opened_found_deleted_and_pruned() {
     assert_eq!(sandbox.json(&["prune", "--keep", "0"]).last()["runs"], 1);
     assert_eq!(ids(&["runs"]), json!(["waits"]));
 }
+
+#[test]
+fn a_model_call_is_priced_by_the_user_and_a_fork_that_reuses_it_pays_nothing() {
+    let server = Server::start();
+    let nodes = json!({ "say": { "kind": "model", "model": "m", "output": "string" } });
+    let sandbox = Sandbox::with(json!({ "nodes": nodes, "edges": chain(&["say"]) }));
+    let model = json!({ "provider": "openai", "model": "small", "base_url": server.url });
+    sandbox.write("superstep.json", &json!({ "version": 1, "models": { "m": model } }));
+    let run = sandbox.spawn(&[
+        "run",
+        "g.graph.json",
+        "--input",
+        r#""Hi""#,
+        "--run-id",
+        "r",
+        "--no-stream",
+    ]);
+    let usage = json!({ "prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100,
+                        "prompt_tokens_details": { "cached_tokens": 600 } });
+    let choice = json!({ "index": 0, "finish_reason": "stop", "message": { "role": "assistant", "content": "Hello" } });
+    let reply = json!({ "id": "1", "object": "chat.completion", "created": 0, "model": "small", "choices": [choice], "usage": usage });
+    server.request().reply(&reply);
+    assert_eq!(finish(run).output(), "Hello");
+    assert_eq!(sandbox.json(&["show", "r"]).last()["usage"]["unpriced"], json!(["small"]));
+
+    let prices =
+        "\u{feff}{\r\n\"small\": {\"output\": 10, \"input\": 2, \"cached_input\": 0.5}}\r\n";
+    std::fs::write(sandbox.path("superstep.prices.json"), prices).unwrap();
+    assert_eq!(sandbox.json(&["trace", "r"]).last()["cost"], 0.0021);
+    assert_eq!(
+        sandbox.json(&["fork", "r", "--step", "0", "--reuse", "--run-id", "f"]).output(),
+        "Hello"
+    );
+    server.assert_no_more_requests();
+    let diff = sandbox.json(&["diff", "r", "f"]).last();
+    assert_eq!(
+        json!([diff["a"]["usage"]["cost"], diff["b"]["usage"]["input_tokens"]]),
+        json!([0.0021, 0])
+    );
+
+    sandbox.write("superstep.prices.json", &json!({ "small": { "in": 2 } }));
+    let shown = sandbox.json(&["show", "r"]);
+    assert!(shown.code == Some(0) && shown.stderr.contains("unknown field `in`"), "{shown:#?}");
+}

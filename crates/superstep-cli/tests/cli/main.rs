@@ -1,6 +1,7 @@
 //! End-to-end tests of the `superstep` binary.
 
 mod both_faces;
+mod cases;
 mod chat;
 mod debugging;
 mod effects;
@@ -8,6 +9,7 @@ mod exporting;
 mod files;
 mod forking;
 mod kinds;
+mod otlp;
 mod output;
 mod refund;
 mod refusals;

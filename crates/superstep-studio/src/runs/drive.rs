@@ -161,6 +161,15 @@ impl Runs {
         Ok(self.pinned(id).await?.source(&self.file))
     }
 
+    /// The earlier turns that a run's models were given apart from its input.
+    pub(crate) async fn history_of(
+        &self,
+        id: &str,
+    ) -> Result<Vec<superstep_core::Message>, Failure> {
+        let Some(turn) = self.pinned(id).await?.turn else { return Ok(Vec::new()) };
+        Ok(turn.history(&*self.holding(id)?).await?.0)
+    }
+
     pub(super) async fn pinned(&self, id: &str) -> Result<Pinned, Failure> {
         let advice = "was started by a program written in Rust; resume it with that program";
         let pinned = self.definition(id).await?.pinned.clone();
@@ -180,7 +189,7 @@ impl Runs {
             false => call,
         };
         let call = match &pinned.turn {
-            Some(turn) => turn.remind(&*store, call).await?,
+            Some(turn) => call.option(turn.history(&*store).await?),
             None => call,
         };
         Ok(call.record(store, id))

@@ -71,7 +71,8 @@ impl Driver {
         let Self { pace, run_to, streaming, max_steps, control, watcher, breaker, .. } = self;
         breaker.begin(loaded.runnable.shape(), &loaded.source.bundle);
         let all = [&*breakpoints, run_to.map(Breakpoint::before).as_slice()].concat();
-        let call = loaded.call().breakpoints(breaker.compile(&all)?);
+        let compiled = breaker.compile(&all).map_err(|why| loaded.source.failure(why))?;
+        let call = loaded.call().breakpoints(compiled);
         let call = call.note(json!(Note { breakpoints })).streaming(streaming).control(control);
         let call = max_steps.into_iter().fold(call, Call::max_steps).watch(move |live| {
             if let Live::Entry(entry) = live {

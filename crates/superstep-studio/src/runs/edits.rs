@@ -54,6 +54,8 @@ pub struct Patches {
 pub struct PlacedEdit {
     edit: RunEdit,
     stretch: Stretch,
+    /// The first entry that would be written after it.
+    next_seq: u64,
 }
 
 /// An edit that fits its type.
@@ -79,7 +81,8 @@ impl Timeline {
     pub fn place_edit(&self, step: Option<u32>, edit: RunEdit) -> Result<PlacedEdit, Failure> {
         let (place, _) = edit.parts();
         let stretch = self.stretch(step, place)?.ok_or_else(|| place.absent())?;
-        Ok(PlacedEdit { edit, stretch })
+        let next_seq = step.map_or(Ok(self.seq()), |step| self.steps.end_of(step))? + 1;
+        Ok(PlacedEdit { edit, stretch, next_seq })
     }
 }
 
@@ -126,12 +129,12 @@ impl Runs {
         placed: PlacedEdit,
         current: Option<&GraphSource>,
     ) -> Result<CheckedEdit, Failure> {
-        let PlacedEdit { edit, stretch } = placed;
+        let PlacedEdit { edit, stretch, next_seq } = placed;
         let (graph, (place, text)) = (stretch.address.clone(), edit.parts());
         let replay = self.replay(stretch).await?;
         let file = match current {
             Some(source) => graph_at(&source.bundle, &place.graph),
-            None => replay.definition.graph(&place.graph, u64::MAX),
+            None => replay.definition.graph(&place.graph, next_seq),
         };
         let (what, edge, before, schema) = match &edit {
             RunEdit::State { .. } => {

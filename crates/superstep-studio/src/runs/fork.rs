@@ -20,7 +20,7 @@ pub struct ForkPoint {
     run: String,
     graph: Address,
     number: u32,
-    seq: u64,
+    pub(super) seq: u64,
 }
 
 /// What a fork begins with.
@@ -187,11 +187,12 @@ impl Runs {
         gate: Option<&Gate>,
     ) -> Result<(Pinned, Loaded, Fork), Failure> {
         let Forking { point, edits, current, reuse } = forking;
-        let mut pinned = self.pinned(&point.run).await?;
+        let mut pinned = self.pinned(&point.run).await?.rewound(point.seq);
         pinned.reuses = reuse;
-        let is_changed = pinned.continue_on(current.as_ref(), point.seq);
+        pinned.continue_on(current.as_ref(), point.seq);
         let loaded = Loaded::new(pinned.source(&self.file), gate)?;
-        let fork = point.fork().edit(loaded.editing(None, edits));
-        Ok((pinned, loaded, if is_changed { fork.on_changed_graph() } else { fork }))
+        // Only so does the engine store a fork's own definition, even if its graphs are the same.
+        let fork = point.fork().edit(loaded.editing(None, edits)).on_changed_graph();
+        Ok((pinned, loaded, fork))
     }
 }

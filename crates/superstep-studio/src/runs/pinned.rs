@@ -70,14 +70,18 @@ impl Pinned {
 
     /// Makes all after entry `seq` run on the current graphs, and says whether they are other ones.
     pub(super) fn continue_on(&mut self, current: Option<&GraphSource>, seq: u64) -> bool {
-        let current = current.filter(|it| differs(&it.bundle, &self.graphs));
-        // A fork may begin before its parent moved to the graphs that it has now.
-        if current.is_some() || self.earlier.iter().any(|(last, _)| seq < *last) {
-            let then = self.graphs_at(seq).clone();
-            self.earlier.retain(|(last, _)| *last < seq);
-            self.earlier.push((seq, then));
-        }
-        current.inspect(|source| self.graphs = source.bundle.clone()).is_some()
+        let Some(current) = current.filter(|it| differs(&it.bundle, &self.graphs)) else {
+            return false;
+        };
+        self.earlier.push((seq, std::mem::replace(&mut self.graphs, current.bundle.clone())));
+        true
+    }
+
+    /// As it was after entry `seq`, before any later move to other graphs.
+    pub(super) fn rewound(mut self, seq: u64) -> Self {
+        self.graphs = self.graphs_at(seq.saturating_add(1)).clone();
+        self.earlier.retain(|(last, _)| *last <= seq);
+        self
     }
 }
 

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
 use superstep_core::Json;
-use superstep_file::Bundle;
+use superstep_file::{Bundle, Document};
 
 use super::drive::Loaded;
 use super::{ForkPoint, Runs};
-use crate::{Failure, GraphSource, parse_json};
+use crate::{Failure, GraphSource};
 
 /// The parts of a graph file that no run reads.
 const DECORATION: [&str; 4] = ["$schema", "layout", "notes", "samples"];
@@ -49,8 +49,9 @@ impl Runs {
         point: Option<&ForkPoint>,
         current: Result<GraphSource, Failure>,
     ) -> Result<VersionCheck, Failure> {
-        let pinned = self.source_of(id).await?;
-        if current.as_ref().is_ok_and(|current| !differs(&current.bundle, &pinned.bundle)) {
+        let pinned = self.pinned(id).await?;
+        let pinned = pinned.graphs_at(point.map_or(u64::MAX, |point| point.seq + 1));
+        if current.as_ref().is_ok_and(|current| !differs(&current.bundle, pinned)) {
             return Ok(VersionCheck::default());
         }
         let mut check = VersionCheck { changed: true, ..VersionCheck::default() };
@@ -60,10 +61,7 @@ impl Runs {
                 return Ok(VersionCheck { incompatible: vec![failure.message], ..check });
             }
         };
-        let (fork, runtime) = (point.map(ForkPoint::fork), tokio::runtime::Handle::current());
-        // A future that borrows a fork cannot move between threads.
-        let compare = move || runtime.block_on(call.incompatibilities(fork.as_ref()));
-        for found in tokio::task::spawn_blocking(compare).await.map_err(Failure::new)?? {
+        for found in call.incompatibilities(point.map(ForkPoint::fork).as_ref()).await? {
             let list = if found.blocks { &mut check.incompatible } else { &mut check.warnings };
             list.push(found.message);
         }
@@ -80,7 +78,8 @@ fn essence(graphs: &Bundle) -> Json {
     let mut stored = json!(graphs);
     let texts = stored["files"].as_object().into_iter().flat_map(|files| files.values());
     let documents = texts.map(|text| {
-        let mut document = parse_json(text.as_str()?, "").ok()?;
+        let mut document =
+            Document::parse("", text.as_str()?).ok()?.canonical().parse::<Json>().ok()?;
         document.as_object_mut()?.retain(|key, _| !DECORATION.contains(&key.as_str()));
         Some(document)
     });

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use superstep_graph::Report;
+use superstep_graph::journal::{Entry, Event};
 use tokio::sync::{Mutex, Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -189,7 +190,14 @@ impl Debugger {
                 listener.send((Arc::clone(&id), happening)).ok();
             }
         };
-        tell(first);
+        // Answers and edits come first, and until it has opened the run still looks stopped.
+        let mut next = Some(first);
+        while let Some(happening) = next {
+            let has_opened =
+                matches!(happening, Happening::Entry(Entry { event: Event::Opened { .. }, .. }));
+            tell(happening);
+            next = if has_opened { None } else { happenings.recv().await };
+        }
         self.list_changed.notify_one();
 
         let list_changed = Arc::clone(&self.list_changed);

@@ -130,5 +130,6 @@ async fn a_subgraph_s_tools_node_named_tools_is_no_agent_s_loop() {
     let run = window.run(input.clone(), before("sub/tools/one/n", "")).await;
     assert_eq!(run.head.next, ["sub/tools/one/n"]);
     let run = window.run(input, before("sub/tools/other/n", "")).await;
-    assert_eq!(run.head.error.unwrap().node.unwrap(), "sub/tools/one/n");
+    let failed = run.run.node("sub/tools/one/n").unwrap();
+    assert!(failed.error.is_some() && run.head.pause.is_none());
 }

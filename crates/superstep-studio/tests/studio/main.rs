@@ -10,6 +10,7 @@ mod editing_speed;
 mod forks;
 mod history;
 mod moments;
+mod scale;
 mod trust;
 mod trying;
 mod window;
