@@ -23,6 +23,7 @@ mod outline;
 mod overrides;
 mod place;
 mod problem;
+mod recent;
 mod refactor;
 mod source;
 mod text;
@@ -30,7 +31,7 @@ mod uses;
 
 pub use bundle::{Bundle, Parsed};
 pub use code::{Completion, CompletionKind, Completions, Diagnostic, Evaluated, Language, Seen};
-pub use document::Document;
+pub use document::{Document, print_json};
 pub use edit::{Edit, EditError, Selected, Setting, Wire};
 pub use fingerprint::Fingerprint;
 pub use fits::{Fitting, PortSide, WireFit, WireFits};
@@ -45,7 +46,7 @@ pub use outline::{
 };
 pub use overrides::{Pins, Trial};
 pub use problem::{EdgeEnds, Fix, Invalid, Problem, Severity};
-pub use refactor::{Leftover, Project, Rename, graph_file, print_tests, tests_file};
+pub use refactor::{Leftover, Project, Rename, graph_file, tests_file};
 pub use uses::{Use, UseKind};
 
 /// How the name of a graph file ends.

@@ -252,7 +252,7 @@ impl Outline {
             branches: graph.branches.clone(),
             streams: streams::of(graph, graphs),
             notes: graph.notes.iter().map(note).collect(),
-            agents: agents::drawings(&graph.file, json),
+            agents: agents::drawings(graph, json),
         }
     }
 }
@@ -281,7 +281,7 @@ fn card(graph: &Graph, node: &Node, json: &Json) -> OutlineNode {
         config: (&Json::Object(config)).into(),
         effect: node.effect(),
         graphs: node.graph_uses().into_iter().map(used).collect(),
-        attached: agents::attached(&graph.file, &node.name, json),
+        attached: agents::attached(&graph.file, node, json),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod assist;
 mod browsing;
+mod cases;
 mod chat;
 mod connections;
 mod debugger;

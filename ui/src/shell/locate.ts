@@ -18,7 +18,7 @@ export function crumbInside(
 
 /** Where a double click on a card leads: an agent's loop, or the graph that the node runs. */
 export function crumbOf(outer: Crumb, node: OutlineNode): Crumb | undefined {
-  if (node.attached && node.kind !== "tools") return agentCrumb(outer, node.attached.path);
+  if (node.attached?.has_inside) return agentCrumb(outer, node.attached.path);
   return node.graphs[0] && crumbInside(outer, node, node.graphs[0]);
 }
 
@@ -42,9 +42,10 @@ export async function locate(
       ...(node?.graphs.map((graph) => crumbInside(at, node, graph)) ?? []),
       ...(parts ?? []).flatMap((part) => (part.file ? toolCrumb(at, part) : [])),
     ];
-    const agents = [node?.attached, ...(parts ?? [])].flatMap((one) =>
-      one && one.path !== at.agent && drawingOf(file, one.path) ? agentCrumb(at, one.path) : [],
-    );
+    // Each drawing comes before those inside it, so the first on the way is the outermost.
+    const agents = (file?.agents ?? [])
+      .filter(({ agent }) => at.agent === undefined || agent.path.startsWith(`${at.agent}/`))
+      .map(({ agent }) => agentCrumb(at, agent.path));
     const [graph, agent] = [graphs.find(leadsOn), agents.find(leadsOn)];
     const rest = graph ? await locate(path, graph, outlineOf) : agent && (await search(agent));
     if (rest) return { ...rest, trail: [at, ...rest.trail] };

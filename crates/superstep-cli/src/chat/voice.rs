@@ -1,0 +1,102 @@
+//! Prints a turn of a conversation as it happens.
+
+use std::collections::HashMap;
+
+use superstep_core::Interrupt;
+use superstep_studio::{Act, CallStatus, ChatCall, ChatItem, Happening, Transcript, TurnView};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::terminal::{ATTENTION, BAD, FAINT, GOOD, PLAIN, STRONG, Text, shorten};
+
+#[derive(Default)]
+pub(super) struct Voice {
+    /// How much has been printed of each reply.
+    spoken: HashMap<u32, usize>,
+    calls: HashMap<u32, CallStatus>,
+    /// The reply whose text is on the open line.
+    speaking: Option<u32>,
+}
+
+/// Prints a turn that is stored.
+pub(super) fn recall(turn: &TurnView) {
+    Text::of(STRONG, "\n> ").and(PLAIN, &turn.message).print();
+    let mut voice = Voice::default();
+    turn.items.iter().filter(|item| item.parent.is_none()).for_each(|item| voice.tell(item, 0));
+    voice.end_line();
+    turn.error.iter().for_each(|error| Text::of(BAD, format_args!("Failed: {error}")).print());
+}
+
+impl Voice {
+    /// Prints until the run stops, and returns what it then waits for.
+    pub(super) fn follow(
+        mut self,
+        mut transcript: Transcript,
+        mut happenings: UnboundedReceiver<Happening>,
+    ) -> Vec<Interrupt> {
+        // What the turn did before this resume has been shown.
+        for (item, _) in transcript.take_changes() {
+            if let Act::Call(call) = &item.act {
+                self.calls.insert(item.id, call.status);
+            }
+        }
+        while let Some(happening) = happenings.blocking_recv() {
+            transcript.follow(&happening);
+            transcript.take_changes().for_each(|(item, depth)| self.tell(item, depth));
+        }
+        self.end_line();
+        transcript.waiting().to_vec()
+    }
+
+    fn tell(&mut self, item: &ChatItem, depth: usize) {
+        let indent = "  ".repeat(depth + 1);
+        let line = match &item.act {
+            // What is said inside a tool comes back as that tool's result.
+            Act::Reply(_) if depth > 0 => return,
+            Act::Reply(reply) => return self.speak(item, &reply.text),
+            Act::Transfer { to } => {
+                Text::of(FAINT, format_args!("{indent}{} hands over to {to}", item.speaker))
+            }
+            Act::Call(call) => match self.calls.insert(item.id, call.status) {
+                Some(before) if before == call.status => return,
+                Some(_) if call.result.is_none() => return,
+                _ => call_line(&indent, call),
+            },
+        };
+        self.end_line();
+        line.print();
+    }
+
+    fn speak(&mut self, item: &ChatItem, text: &str) {
+        let spoken = self.spoken.insert(item.id, text.len()).unwrap_or(0);
+        // A reply that shrinks has failed, and is being tried again.
+        let Some(more) = text.get(spoken..) else { return self.end_line() };
+        if !more.is_empty() && self.speaking != Some(item.id) {
+            self.end_line();
+            self.speaking = Some(item.id);
+            if !item.speaker.is_empty() {
+                Text::of(FAINT, format_args!("{}: ", item.speaker)).print_part();
+            }
+        }
+        Text::of(PLAIN, more).print_part();
+    }
+
+    fn end_line(&mut self) {
+        if self.speaking.take().is_some() {
+            Text::default().print();
+        }
+    }
+}
+
+fn call_line(indent: &str, call: &ChatCall) -> Text {
+    let (style, mark) = match call.status {
+        CallStatus::Running => (FAINT, "…"),
+        CallStatus::Waiting => (ATTENTION, "?"),
+        CallStatus::Stopped => (ATTENTION, "■"),
+        CallStatus::Done => (GOOD, "✓"),
+        CallStatus::Failed | CallStatus::Rejected => (BAD, "✗"),
+    };
+    let result = call.result.iter().map(|result| format!(" → {}", shorten(result)));
+    Text::of(style, format_args!("{indent}{mark} "))
+        .and(PLAIN, &call.tool)
+        .and(FAINT, format_args!(" {}{}", shorten(&call.arguments), result.collect::<String>()))
+}

@@ -1,0 +1,51 @@
+//! A model's tool calls with their results, as later turns remember them.
+
+use superstep_core::Message;
+
+const NOT_MADE: &str = "This call was not made.";
+const CUT_OFF: &str =
+    "This call was begun but gave no result, so it may or may not have taken effect.";
+
+pub(super) struct Round {
+    request: Message,
+    outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone)]
+enum Outcome {
+    NotMade,
+    Begun,
+    Answered(Box<Message>),
+}
+
+impl Round {
+    pub(super) fn new(speaker: String, request: Message) -> Self {
+        let outcomes = vec![Outcome::NotMade; request.tool_calls.len()];
+        let request = Message { name: Some(speaker), usage: None, logprobs: Vec::new(), ..request };
+        Self { request, outcomes }
+    }
+
+    pub(super) fn begin(&mut self, call: usize) {
+        self.outcomes[call] = Outcome::Begun;
+    }
+
+    /// The model must remember the call that was made, not the one that it asked for.
+    pub(super) fn edit(&mut self, call: usize, arguments: String) {
+        self.request.tool_calls[call].arguments = arguments;
+    }
+
+    pub(super) fn answer(&mut self, call: usize, result: Message) {
+        self.outcomes[call] = Outcome::Answered(Box::new(result));
+    }
+
+    /// The request, then one result for each call, as providers insist.
+    pub(super) fn messages(&self) -> impl Iterator<Item = Message> {
+        let calls = self.request.tool_calls.iter().zip(&self.outcomes);
+        let results = calls.map(|(call, outcome)| match outcome {
+            Outcome::NotMade => Message::tool_result(call, NOT_MADE),
+            Outcome::Begun => Message::tool_result(call, CUT_OFF),
+            Outcome::Answered(result) => Message::clone(result),
+        });
+        std::iter::once(self.request.clone()).chain(results)
+    }
+}
