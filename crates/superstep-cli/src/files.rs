@@ -1,10 +1,12 @@
-//! The commands that work on files and run nothing: `check`, `fmt`, `export` and `reset`.
+//! The commands that work on files and run nothing.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use superstep_studio::{Failure, GraphSource, Problem, Reformatted, Workspace};
+use superstep_studio::{
+    Failure, GraphSource, Problem, Reformatted, Workspace, json_schema, parse_json,
+};
 
 use crate::terminal::{ATTENTION, GOOD, PLAIN, Text, print_json};
 use crate::{Exit, Format};
@@ -52,9 +54,20 @@ pub(crate) fn fmt(files: &[PathBuf], only_check: bool, format: Format) -> Result
     Ok(if only_check && !changes.is_empty() { Exit::Failed } else { Exit::Done })
 }
 
-pub(crate) fn export(file: &Path, out: &Path, format: Format) -> Result<Exit, Failure> {
-    GraphSource::open(file)?.export(out)?;
-    confirm("exported", &out.to_string_lossy(), format);
+pub(crate) fn mermaid(file: &Path, format: Format) -> Result<Exit, Failure> {
+    let chart = GraphSource::open(file)?.mermaid()?;
+    match format {
+        Format::Json => print_json(&json!({ "mermaid": chart })),
+        Format::Human => Text::of(PLAIN, chart).print_part(),
+    }
+    Ok(Exit::Done)
+}
+
+pub(crate) fn schema(format: Format) -> Result<Exit, Failure> {
+    match format {
+        Format::Json => print_json(&parse_json(&json_schema(), "the schema")?),
+        Format::Human => Text::of(PLAIN, json_schema()).print_part(),
+    }
     Ok(Exit::Done)
 }
 

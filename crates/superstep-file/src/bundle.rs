@@ -108,7 +108,13 @@ impl Bundle {
         let mut problems = self.0.problems.clone();
         for (file, graph) in self.graphs() {
             let mut findings = Findings::default();
-            check::with_connections(graph, self.graphs(), connections, &mut findings);
+            check::with_connections(
+                graph,
+                self.0.documents[file].json(),
+                self.graphs(),
+                connections,
+                &mut findings,
+            );
             problems.extend(findings.into_problems(file, &self.0.documents[file]));
         }
         problems.sort_by_key(|problem| {

@@ -9,12 +9,19 @@ mod state;
 mod structure;
 mod types;
 
-use superstep_connect::Connections;
+use std::collections::HashSet;
+
+use superstep_connect::{Connections, FieldProblem};
 use superstep_core::Json;
 
 use crate::kinds::{Checking, Surroundings};
 use crate::model::{Graph, Graphs};
 use crate::place::{Findings, Place};
+use crate::recent::Recent;
+
+/// The problems of nodes with SQL or a script, by the node's text and the names of the connections.
+/// Finding them starts SQLite or a JavaScript engine, which is too slow to repeat at every edit.
+static COMPILED: Recent<(String, blake3::Hash), Vec<FieldProblem>> = Recent::new();
 
 /// The checks that need only the graph files.
 pub(crate) fn on_its_own(graph: &Graph, json: &Json, findings: &mut Findings) {
@@ -30,14 +37,26 @@ pub(crate) fn on_its_own(graph: &Graph, json: &Json, findings: &mut Findings) {
 /// Each kind's own checks.
 pub(crate) fn with_connections(
     graph: &Graph,
+    json: &Json,
     graphs: &Graphs,
     connections: &Connections,
     findings: &mut Findings,
 ) {
     let with = Checking { around: Surroundings { graph, graphs }, connections };
+    let foreign = graph.sources.iter().filter(|source| !source.language.is_jinja());
+    let compiled =
+        HashSet::<_>::from_iter(foreign.filter_map(|it| Some(it.place.keys().split_last()?.1)));
+    let known = Vec::from_iter(connections.describe().into_iter().map(|it| (it.kind, it.name)));
+    let known = blake3::hash(format!("{known:?}").as_bytes());
     for (place, node) in graph.placed_nodes() {
         let Some(kind) = &node.behaviour else { continue };
-        for problem in kind.check(node, &with).into_iter().chain(node.tool_problems(&with)) {
+        let own = match compiled.contains(place.keys()) {
+            true => {
+                COMPILED.get_or((place.find(json).to_string(), known), || kind.check(node, &with))
+            }
+            false => kind.check(node, &with),
+        };
+        for problem in own.into_iter().chain(node.tool_problems(&with)) {
             findings.error(place.along(&problem.field), problem.message);
         }
         match kind.takes(&with.around) {

@@ -12,13 +12,14 @@ use superstep_connect::{Connections, Expr, Reads, SyntaxError, Template};
 use superstep_core::Json;
 use superstep_core::schema::Schema;
 
+use crate::recent::Recent;
 use crate::{Bundle, Severity, form};
 pub use complete::{Completion, CompletionKind, Completions};
 pub(crate) use faults::{Fault, faults, input_parameters, of_parameters};
 pub use preview::{Evaluated, Seen};
 
 /// What a field's text is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     /// A bare Jinja expression.
     Expression,
@@ -63,11 +64,16 @@ impl Language {
 
     /// What Jinja text takes from its scope. Other languages take nothing that way.
     pub(crate) fn reads(self, text: &str) -> Result<Reads, SyntaxError> {
-        Ok(match self {
-            Self::Expression => Expr::new(text)?.reads().clone(),
-            Self::Template => Template::new(text)?.reads().clone(),
-            Self::Sql | Self::JavaScript => Reads::default(),
-        })
+        static KNOWN: Recent<(Language, String), Result<Reads, SyntaxError>> = Recent::new();
+        let compile = || match self {
+            Self::Expression => Ok(Expr::new(text)?.reads().clone()),
+            _ => Ok(Template::new(text)?.reads().clone()),
+        };
+        if self.is_jinja() {
+            KNOWN.get_or((self, text.to_owned()), compile)
+        } else {
+            Ok(Reads::default())
+        }
     }
 
     /// The outermost terms of Jinja text, typed; none if it does not parse.

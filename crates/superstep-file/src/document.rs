@@ -14,6 +14,7 @@ use crate::place::Place;
 use crate::{FORMAT_VERSION, Problem};
 pub(crate) use canonical::arrange_types;
 use positions::Positions;
+pub use print::print_json;
 
 /// serde_json reads no deeper than this.
 pub(crate) const DEEPEST_VALUE: usize = 127;
@@ -75,7 +76,7 @@ impl Document {
 
     pub(crate) fn from_json(mut json: Json) -> Self {
         canonical::arrange(&mut json);
-        Self::new(print::graph(&json), json, None.into())
+        Self::new(print_json(&json), json, None.into())
     }
 
     /// A document with exactly these keys, in this order.

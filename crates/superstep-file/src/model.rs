@@ -2,13 +2,13 @@
 //! both build from this.
 
 pub(crate) mod fields;
+mod guess;
 mod infer;
 mod node;
 mod read;
 mod site;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use serde_json::Map;
@@ -78,7 +78,7 @@ pub struct Graph {
     pub(crate) layout: HashMap<String, [f64; 2]>,
     /// All its code, but for Jinja that does not parse.
     pub(crate) sources: Vec<Source>,
-    likely_state: OnceLock<Schema>,
+    guesses: guess::Guesses,
 }
 
 /// The type of an input, an output or the state.

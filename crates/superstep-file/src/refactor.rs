@@ -73,11 +73,6 @@ pub fn tests_file(graph: &str) -> String {
     format!("{}.test.json", graph.strip_suffix(GRAPH_SUFFIX).unwrap_or(graph))
 }
 
-/// The text of a test file.
-pub fn print_tests(tests: &Json) -> String {
-    format!("{tests:#}\n") // PENDING
-}
-
 impl Project {
     /// Renames something of the graph in `file`, and lists what it could not update.
     pub fn rename(&mut self, file: &str, what: &Rename) -> Edited<Vec<Leftover>> {

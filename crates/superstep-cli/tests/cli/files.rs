@@ -39,6 +39,16 @@ fn fmt_settles_after_one_pass_and_keeps_the_graph() {
 }
 
 #[test]
+fn mermaid_and_schema_print_what_other_tools_read() {
+    let sandbox = Sandbox::with(discount());
+    assert!(sandbox.human(&["mermaid", "g.graph.json"]).stdout.contains("  entry --> n1\n"));
+    assert_eq!(
+        sandbox.human(&["schema"]).stdout,
+        include_str!("../../../../docs/graph.schema.json")
+    );
+}
+
+#[test]
 fn fmt_changes_no_file_if_one_is_not_a_graph() {
     let sandbox = Sandbox::with(discount());
     fs::write(sandbox.path("merge.graph.json"), "{\n<<<<<<< HEAD\n}").unwrap();

@@ -13,7 +13,7 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
     let places: HashMap<_, _> =
         graph.links().into_iter().rev().map(|link| ((link.from, link.to), link.place)).collect();
     for problem in load::skeleton(graph).problems() {
-        let fix = match (code_of(&problem.message), problem.node.clone()) {
+        let fix = match (problem.code, problem.node.clone()) {
             (Some("uneven_arms"), Some(before)) => {
                 Some(Fix { label: "Add a join".into(), edits: vec![Edit::InsertJoin { before }] })
             }
@@ -69,9 +69,4 @@ fn check_names(graph: &Graph, findings: &mut Findings) {
             .enumerate()
             .for_each(|(index, name)| require(name, Place::top(key).at(index), &[]));
     }
-}
-
-fn code_of(message: &str) -> Option<&'static str> {
-    let codes = [("paths of different", "uneven_arms"), ("a DAG cannot loop", "cycle")];
-    codes.into_iter().find(|(start, _)| message.starts_with(start)).map(|(_, code)| code)
 }

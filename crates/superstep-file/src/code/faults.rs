@@ -5,13 +5,14 @@ use std::ops::Range;
 use superstep_connect::typed::{Form, Mention, Term};
 use superstep_connect::{Connections, Reads, Sql};
 use superstep_core::Json;
-use superstep_core::schema::{closest, did_you_mean};
+use superstep_core::schema::{Schema, closest, did_you_mean};
 
 use super::{Language, is_identifier, is_word_part};
 use crate::Severity;
 use crate::kinds::{self, Checking, Surroundings};
 use crate::model::{Graphs, Site};
 use crate::place::{Findings, Place};
+use crate::recent::Recent;
 
 /// A mistake at some bytes of a text.
 pub(crate) struct Fault {
@@ -40,9 +41,24 @@ impl Fault {
 
 /// The variables, nodes and fields that Jinja text names and that do not exist.
 pub(crate) fn faults(site: &Site<'_>, language: Language, text: &str, reads: &Reads) -> Vec<Fault> {
-    if reads.paths().next().is_none() {
+    /// Code that had no faults, with the types that its variables had.
+    static SOUND: Recent<(Language, String), Vec<Option<Schema>>> = Recent::new();
+    let key = (language, text.to_owned());
+    let types = Vec::from_iter(reads.unknown(&[]).into_iter().map(|name| site.likely(name, reads)));
+    // The type of `nodes` may be `any`, and then does not say which nodes there are.
+    let mut nodes = reads.paths().filter(|path| path[0] == "nodes").filter_map(|path| path.get(1));
+    let all_exist = nodes.all(|name| site.graph.nodes.contains_key(name));
+    if types.is_empty() || (all_exist && SOUND.get(&key).is_some_and(|known| known == types)) {
         return Vec::new();
     }
+    let found = search(site, language, text, reads);
+    if found.is_empty() {
+        SOUND.put(key, types);
+    }
+    found
+}
+
+fn search(site: &Site<'_>, language: Language, text: &str, reads: &Reads) -> Vec<Fault> {
     let names = site.names();
     let unknown = reads.unknown(&names);
     let terms = language.terms(text, &|name| site.likely(name, reads));

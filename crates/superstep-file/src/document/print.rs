@@ -7,7 +7,8 @@ const WIDTH: usize = 100;
 /// Sections whose entries each take a line even when all would fit on one.
 const LISTED: [&str; 7] = ["types", "nodes", "edges", "branches", "samples", "notes", "layout"];
 
-pub(super) fn graph(json: &Json) -> String {
+/// JSON laid out as graph files are, with a line break at the end.
+pub fn print_json(json: &Json) -> String {
     let mut out = String::new();
     expand(&mut out, json, 0);
     out + "\n"

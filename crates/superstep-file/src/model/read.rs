@@ -79,7 +79,7 @@ pub(crate) fn read(file: &str, json: &Json, findings: &mut Findings) -> Graph {
         notes: fields.notes,
         layout: fields.layout.into_iter().collect(),
         sources: reader.sources,
-        likely_state: Default::default(),
+        guesses: Default::default(),
         types,
     }
 }

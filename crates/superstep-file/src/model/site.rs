@@ -1,9 +1,9 @@
 //! What the code in one field of a graph can see.
 
 use superstep_connect::Reads;
-use superstep_core::Json;
 use superstep_core::schema::Schema;
 
+use super::guess::FARTHEST;
 use super::{Graph, Node, START};
 
 const ALWAYS_VISIBLE: [&str; 6] =
@@ -53,16 +53,6 @@ impl Graph {
             innermost.is_some_and(|it| it.kind == "loop" && it.place.at("until").keys() == path);
         Site { graph: self, owner, node: innermost.or(drawn), is_update, sees_output, ends_loop }
     }
-
-    /// The fields of a state that has no type: those that it starts with, and those that are written.
-    pub(crate) fn state_fields(&self) -> Vec<&str> {
-        let initial =
-            self.initial_state.iter().filter_map(Json::as_object).flat_map(|it| it.keys());
-        let written =
-            self.nodes.values().flat_map(|it| it.common.set.keys().chain(it.common.append.keys()));
-        let fields = indexmap::IndexSet::<_>::from_iter(initial.chain(written).map(String::as_str));
-        fields.into_iter().collect()
-    }
 }
 
 impl Site<'_> {
@@ -94,24 +84,37 @@ impl Site<'_> {
             "start" => graph.sent_by(START),
             "state" => graph.state.schema.clone(),
             "started_at" | "idempotency_key" => graph.types.get("string").ok()?,
-            "nodes" => {
-                let read = reads.paths().filter(|path| path[0] == "nodes");
-                let read = read.filter_map(|path| graph.nodes.get(path.get(1)?));
-                let outputs = Vec::from_iter(read.map(|node| (&*node.name, node.sends())));
-                Schema::record(outputs.iter().map(|(name, schema)| (*name, schema, false)))
-            }
+            "nodes" => self.outputs(reads, Node::sends),
             _ => return self.names().contains(&variable).then(Schema::any),
         })
     }
 
-    /// The same, but a state without a type is taken to have only the fields that the file mentions.
+    /// The same, with a guess in place of `any`: that a state has only the fields that the file
+    /// mentions, and that a `transform` gives the type of its expression.
     pub(crate) fn likely(&self, variable: &str, reads: &Reads) -> Option<Schema> {
-        let graph = self.graph;
-        if variable != "state" || graph.state.declared.is_some() {
-            return self.declared(variable, reads);
-        }
-        let any = Schema::any();
-        let guess = || Schema::record(graph.state_fields().into_iter().map(|it| (it, &any, false)));
-        Some(graph.likely_state.get_or_init(guess).clone())
+        self.guessed(variable, reads, FARTHEST)
+    }
+
+    pub(super) fn guessed(&self, variable: &str, reads: &Reads, reach: usize) -> Option<Schema> {
+        let (graph, declared) = (self.graph, self.declared(variable, reads)?);
+        let guess = match variable {
+            "nodes" => Some(self.outputs(reads, |node| {
+                graph.guessed_output(&node.name, reach).unwrap_or_else(|| node.sends())
+            })),
+            _ if !declared.is_any() => None,
+            "state" if graph.state.declared.is_none() => Some(graph.guessed_state()),
+            "input" => self.node.and_then(|node| graph.guessed_input(node, reach)),
+            "output" => graph.guessed_output(self.owner, reach),
+            _ => None,
+        };
+        guess.or(Some(declared))
+    }
+
+    /// A record of the outputs of the nodes that `reads` names.
+    fn outputs(&self, reads: &Reads, output: impl Fn(&Node) -> Schema) -> Schema {
+        let read = reads.paths().filter(|path| path[0] == "nodes");
+        let read = read.filter_map(|path| self.graph.nodes.get(path.get(1)?));
+        let outputs = Vec::from_iter(read.map(|node| (&*node.name, output(node))));
+        Schema::record(outputs.iter().map(|(name, schema)| (*name, schema, false)))
     }
 }

@@ -11,12 +11,12 @@ use super::files::{graph_file, path_between};
 use super::{Leftover, Project, cases, new_among};
 use crate::edit::{self, Edit, Edited, Object, Selected, entries, list_at, object_at};
 use crate::model::{END, Graph, START};
-use crate::{Document, EditError, Problem};
+use crate::{Document, EditError};
 use cut::{Cut, Entry, Exit};
 
 impl Project {
     /// Moves `nodes` of `file` to a graph called `name` beside it. It is refused, with the reason,
-    /// if a run would do anything else afterwards.
+    /// if they cannot do without the rest, or if it causes any problem.
     pub fn extract(&mut self, file: &str, nodes: &[String], name: &str) -> Edited<Vec<Leftover>> {
         let (path, name) = graph_file(name)?;
         let inner_file = crate::bundle::relative_to(file, &path);
@@ -39,9 +39,8 @@ impl Project {
         self.graphs.insert(inner_file, inner);
         self.rewrite(file, |outer| replace(outer, &cut, name, body))?;
 
-        let mut caused = new_among(self.problems(&files), before);
-        caused.retain(Problem::is_error);
-        if let Some(problem) = caused.first() {
+        // A warning counts too: a path that has become shorter can make a node run twice.
+        if let Some(problem) = new_among(self.problems(&files), before).first() {
             let subject =
                 problem.node.as_ref().map(|node| format!("at `{node}`, ")).unwrap_or_default();
             return Err(EditError::new(format!(

@@ -2,7 +2,7 @@
 
 mod code;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::json;
 use superstep_core::Json;
@@ -147,9 +147,19 @@ impl Renaming<'_> {
         let graph = self.graph;
         // Code comes first: its places hold the names of state fields.
         graph.sources.iter().for_each(|source| self.in_code(source));
-        let links = graph.links();
-        links.iter().filter(|link| link.carries_data).for_each(|link| self.in_link(link, &links));
-        graph.placed_nodes().for_each(|(_, node)| self.in_node(node, &links));
+        let mut incoming: HashMap<&str, Vec<Link<'_>>> = HashMap::new();
+        for link in graph.links().into_iter().filter(|link| link.carries_data) {
+            incoming.entry(link.to).or_default().push(link);
+        }
+        for links in incoming.values() {
+            links.iter().for_each(|link| self.in_link(link, links));
+        }
+        for (_, node) in graph.placed_nodes() {
+            self.in_node(
+                node,
+                incoming.get(&*node.name).filter(|_| !node.is_inner()).map_or(&[], Vec::as_slice),
+            );
+        }
         self.in_value(&Place::top("state").at("initial"), &graph.state.schema);
         for name in graph.samples.keys() {
             self.in_value(&Place::top("samples").at(name), &graph.input.schema);
@@ -170,6 +180,7 @@ impl Renaming<'_> {
             .for_each(|value| self.field.in_value(value, schema));
     }
 
+    /// `links` are all that end where `link` does.
     fn in_link(&mut self, link: &Link<'_>, links: &[Link<'_>]) {
         let (field, graph) = (self.field, self.graph);
         let given = graph.carried_by(link);
@@ -213,12 +224,11 @@ impl Renaming<'_> {
         }
     }
 
+    /// `links` are those that end at it.
     fn in_node(&mut self, node: &Node, links: &[Link<'_>]) {
         let (field, graph) = (self.field, self.graph);
         let Marked { old, new } = field;
-        let is_drawn = !node.is_inner();
-        let mut sources =
-            links.iter().filter(|link| is_drawn && link.to == node.name && link.map.is_none());
+        let mut sources = links.iter().filter(|link| link.map.is_none());
         let Some(written) = node.place.find_mut(&mut self.json).filter(|it| it.is_object()) else {
             return;
         };
@@ -240,7 +250,8 @@ impl Renaming<'_> {
             written["static"] = constants.collect();
         }
 
-        let is_computed = graph.sources.iter().any(|it| it.place == node.place.at("expr"));
+        // Such a node has been judged by its expression.
+        let is_computed = !written["expr"].is_null();
         let is_asked_for = matches!(kinds::family_of(&node.kind), Some(Family::Human));
         let output = &node.output;
         if !is_computed && !is_asked_for && field.is_lost(&output.arriving, &output.schema) {

@@ -7,16 +7,10 @@ use superstep_connect::Connections;
 use superstep_core::Json;
 use superstep_file::{Bundle, Document, Edit, JsonText, Position, Setting, kinds};
 
-use crate::{MAIN, bundle, document, graph, run};
+use crate::{MAIN, bundle, document, edited, graph, run};
 
 fn edit(json: Json) -> Edit {
     serde_json::from_value(json).unwrap()
-}
-
-fn edited(file: &Json, edits: Json) -> Json {
-    let mut document = document(file);
-    document.apply_all(&serde_json::from_value::<Vec<Edit>>(edits).unwrap()).unwrap();
-    serde_json::from_str(&document.canonical()).unwrap()
 }
 
 fn branching() -> Json {

@@ -25,7 +25,7 @@ fn a_new_node_of_any_kind_lacks_only_what_its_user_must_choose() {
             .check(&scripted(json!([{ "say": "hi" }])));
         let fields: Vec<_> = problems.iter().map(|problem| problem.field.as_deref()).collect();
         let is_choice = |field: &Option<&str>| {
-            matches!(field, Some("graph" | "url" | "connection" | "tool" | "model"))
+            matches!(field, Some("graph" | "url" | "connection" | "tool" | "model" | "agents"))
         };
         assert!(fields.iter().all(is_choice), "{problems:?}");
     }

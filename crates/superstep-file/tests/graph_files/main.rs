@@ -1,14 +1,20 @@
 //! Graph files, from text to result.
 
+mod agents;
 mod check;
+mod code;
 mod document;
+mod drawing;
 mod edit;
 mod examples;
 mod flow;
+mod json_schema;
 mod kinds;
 mod oracle;
+mod refactor;
 mod reference;
 mod run;
+mod saving;
 mod server;
 mod slips;
 mod tools;
@@ -21,7 +27,7 @@ use serde_json::json;
 use superstep::{MemoryStore, Resume, Runnable};
 use superstep_connect::Connections;
 use superstep_core::{Json, Result};
-use superstep_file::{Bundle, Document};
+use superstep_file::{Bundle, Document, Edit};
 
 const MAIN: &str = "main.graph.json";
 
@@ -44,6 +50,23 @@ fn single(node: Json) -> Json {
 
 fn document(graph: &Json) -> Document {
     Document::parse(MAIN, &graph.to_string()).unwrap()
+}
+
+fn edited(file: &Json, edits: Json) -> Json {
+    let mut document = document(file);
+    document.apply_all(&serde_json::from_value::<Vec<Edit>>(edits).unwrap()).unwrap();
+    serde_json::from_str(&document.canonical()).unwrap()
+}
+
+/// The schema of a record whose fields are all required, from the name of each one's type.
+fn record(fields: Json) -> Json {
+    let fields = fields.as_object().unwrap();
+    let schema = |name: &str| match name.starts_with(char::is_uppercase) {
+        true => json!({ "$ref": format!("#/types/{name}") }),
+        false => json!({ "type": name }),
+    };
+    let properties = fields.iter().map(|(field, name)| (field, schema(name.as_str().unwrap())));
+    json!({ "type": "object", "properties": Json::from_iter(properties), "required": Vec::from_iter(fields.keys()) })
 }
 
 /// The bundle of some files, given by name.

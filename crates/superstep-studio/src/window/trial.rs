@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use specta::Type;
 use superstep_core::Json;
-use superstep_file::model::{Graph, Node, START};
+use superstep_file::model::{Node, START};
 use superstep_file::{Evaluated, JsonText, Seen};
 
 use super::{Reply, Studio};
@@ -50,7 +50,7 @@ impl Studio {
     pub async fn node_trial(&self, file: &str, name: &str) -> Reply<NodeTrial> {
         let source = self.source(file)?;
         let (seen, basis) = self.seen_by(&source, name).await?;
-        let (_, node) = find(&source, name)?;
+        let node = find(&source, name)?;
         Ok(NodeTrial {
             input_schema: node.receives().json().into(),
             output_schema: node.sends().json().into(),
@@ -65,7 +65,7 @@ impl Studio {
     pub async fn try_node(&self, file: &str, name: &str, input: &JsonText) -> Reply<String> {
         let mut source = self.source_to_run(file)?;
         let (seen, _) = self.seen_by(&source, name).await?;
-        let (_, node) = find(&source, name)?;
+        let node = find(&source, name)?;
         let input = parse_json(&input.0, "the input")?;
         let misfit = |why| Failure::new(format!("the input does not fit `{name}`: {why}"));
         node.receives().conform(input.clone()).map_err(misfit)?;
@@ -155,15 +155,24 @@ impl Studio {
     }
 
     async fn last_seen(&self, file: &str, node: &str) -> Reply<Option<Seen>> {
-        let _ = (file, node); // PENDING
-        Ok(None)
+        let visit = self.session()?.debugger.runs.last_visit(file, node).await?;
+        let known = |value: Json| Some(value).filter(|value| !value.is_null());
+        Ok(visit.map(|visit| Seen {
+            input: Some(visit.input),
+            output: Some(visit.output),
+            state_before: known(visit.state_before),
+            state_after: known(visit.state_after),
+            start: Some(visit.start),
+            nodes: serde_json::from_value(visit.nodes).unwrap_or_default(),
+            others: [("started_at", visit.started_at), ("tool_results", visit.tool_results)].into(),
+        }))
     }
 }
 
-fn find<'a>(source: &'a GraphSource, name: &str) -> Reply<(&'a Graph, &'a Node)> {
+fn find<'a>(source: &'a GraphSource, name: &str) -> Reply<&'a Node> {
     let graph = source.bundle.graphs().get(source.bundle.root());
     let node = graph.and_then(|graph| graph.nodes.get(name));
-    graph.zip(node).ok_or_else(|| source.failure(format!("there is no node `{name}`")))
+    node.ok_or_else(|| source.failure(format!("there is no node `{name}`")))
 }
 
 /// Runs in memory, and leaves no record.

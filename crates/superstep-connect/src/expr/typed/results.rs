@@ -65,6 +65,9 @@ pub const TESTS: [(&str, &str); 13] = [
     ("undefined", "absent"),
 ];
 
+/// `set` after `set` can wrap a value in itself, so a type that grows past this is `any`.
+const MOST_PARTS: usize = 200;
+
 fn scalar(name: &str) -> Schema {
     static BUILT_IN: LazyLock<Types> = LazyLock::new(Types::default);
     BUILT_IN.get(name).unwrap_or_default()
@@ -87,7 +90,18 @@ pub(super) fn typed(form: Form) -> Term {
         },
         _ => false,
     };
-    Term { schema: schema_of(&form), form, may_be_absent }
+    let (schema, wraps) =
+        (schema_of(&form), matches!(form, Form::List(_) | Form::Map(_) | Form::Filter { .. }));
+    let schema = if wraps && parts(schema.ty()) > MOST_PARTS { Schema::any() } else { schema };
+    Term { form, schema, may_be_absent }
+}
+
+fn parts(ty: &Type) -> usize {
+    1 + match ty {
+        Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => parts(inner),
+        Type::Record(record) => record.fields.values().map(|field| parts(&field.ty)).sum(),
+        _ => 0,
+    }
 }
 
 fn schema_of(form: &Form) -> Schema {
@@ -216,6 +230,11 @@ fn filter(name: &str, of: &Schema, args: &[Argument]) -> Schema {
         "map" if args.len() == 1 && args[0].name.is_some() => picked().unwrap_or_default().list(),
         "default" | "d" => match args {
             [] => either(of.clone(), scalar("string")),
+            [Argument { value: Term { form: Form::List(items), .. }, .. }, ..]
+                if items.is_empty() && matches!(of.shape(), Type::List(_)) =>
+            {
+                same_sequence(of)
+            }
             [fallback] => either(of.clone(), fallback.value.schema.clone()),
             [fallback, when_empty, ..] => {
                 let drops_null =

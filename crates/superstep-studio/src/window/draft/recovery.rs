@@ -76,7 +76,7 @@ impl Recovery {
         Ok(())
     }
 
-    pub(super) fn discard(&self) {
+    pub(in crate::window) fn discard(&self) {
         // Usually there is nothing to remove.
         fs::remove_file(&self.path).ok();
     }

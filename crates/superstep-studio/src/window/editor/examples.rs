@@ -7,6 +7,7 @@ use superstep_file::{
     Document, GRAPH_SUFFIX, Project, Rename, Use, UseKind, graph_file, tests_file,
 };
 
+use super::files::numbered;
 use super::{EditOutcome, Editor, GraphView};
 use crate::Failure;
 use crate::disk::write_atomically;
@@ -62,16 +63,17 @@ impl Editor {
         }
         // Each graph comes after those that it uses, so their new names are known by then.
         for used in bundle.graphs().keys().filter(|used| **used != source) {
-            let is_there =
-                self.text(used).ok() == project.graphs.get(used).map(Document::canonical);
-            let stem = used.trim_end_matches(GRAPH_SUFFIX);
-            let to = if *used == file {
-                self.free_stem(&format!("{stem}-part"))
-            } else {
-                self.free_stem(stem)
-            };
-            if !is_there && to != stem {
-                project.rename(used, &Rename::Graph { to })?;
+            for stem in numbered(used.trim_end_matches(GRAPH_SUFFIX)) {
+                let (mut renamed, new) = (project.clone(), graph_file(&stem)?.0);
+                let is_named =
+                    new != file && renamed.rename(used, &Rename::Graph { to: stem }).is_ok();
+                // The copy that an earlier example brought serves this one too.
+                let is_there =
+                    self.text(&new).ok() == renamed.graphs.get(&new).map(Document::canonical);
+                if is_named && (is_there || !self.is_taken(&new)) {
+                    project = renamed;
+                    break;
+                }
             }
         }
         project.rename(&source, &Rename::Graph { to: name.to_owned() })?;

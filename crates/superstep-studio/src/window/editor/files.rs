@@ -14,6 +14,11 @@ use crate::window::draft::Recovery;
 
 const TRASH: &str = "trash";
 
+/// `stem`, `stem-2`, `stem-3` and so on.
+pub(super) fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    [stem.to_owned()].into_iter().chain((2..).map(move |n| format!("{stem}-{n}")))
+}
+
 impl Editor {
     pub(in crate::window) fn create(&mut self, name: &str) -> Reply<GraphView> {
         let (file, name) = graph_file(name)?;
@@ -76,19 +81,15 @@ impl Editor {
     }
 
     /// `stem`, or else that with the first number that no graph or test file has.
-    pub(super) fn free_stem(&self, stem: &str) -> String {
+    fn free_stem(&self, stem: &str) -> String {
         let is_free = |stem: &String| {
             let file = format!("{stem}{GRAPH_SUFFIX}");
             !self.is_taken(&file) && !self.is_taken(&tests_file(&file))
         };
-        [stem.to_owned()]
-            .into_iter()
-            .chain((2..).map(|n| format!("{stem}-{n}")))
-            .find(is_free)
-            .unwrap_or_default()
+        numbered(stem).find(is_free).unwrap_or_default()
     }
 
-    fn is_taken(&self, file: &str) -> bool {
+    pub(super) fn is_taken(&self, file: &str) -> bool {
         self.exists(file) || self.drafts.get(file).is_some_and(|draft| draft.is_dirty())
     }
 
@@ -111,6 +112,7 @@ impl Editor {
         self.require_absent(file)?;
         // A deleted graph of this name has nothing to do with the new one.
         self.drafts.remove(file);
+        Recovery::of(&self.workspace, file).discard();
         write_atomically(&self.workspace.folder().join(file), text.as_bytes())
     }
 }

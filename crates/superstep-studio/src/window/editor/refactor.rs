@@ -212,7 +212,7 @@ impl Editor {
             .iter()
             .filter(|(file, it)| before.tests.get(*file).is_some_and(|old| old != *it));
         changes.extend(
-            tests.map(|(file, it)| change(tests_file(file), Some(superstep_file::print_tests(it)))),
+            tests.map(|(file, it)| change(tests_file(file), Some(superstep_file::print_json(it)))),
         );
         changes
     }
