@@ -35,7 +35,8 @@ export class ModelServer {
 
     const message = { role: "assistant", ...this.reply(body.messages) };
     const choice = { index: 0, finish_reason: message.tool_calls ? "tool_calls" : "stop" };
-    const head = { id: "reply", created: 0, model: body.model };
+    const usage = { prompt_tokens: 12, completion_tokens: 5, total_tokens: 17 };
+    const head = { id: "reply", created: 0, model: body.model, usage };
     if (!body.stream) return send(200, { ...head, choices: [{ ...choice, message }] });
     const chunk = JSON.stringify({ ...head, choices: [{ ...choice, delta: message }] });
     response.writeHead(200, { "content-type": "text/event-stream" });
