@@ -88,10 +88,13 @@ pub(crate) enum Command {
         #[command(flatten)]
         database: Database,
     },
-    /// Delete runs; none that is running or waiting for an answer
+    /// Delete runs, and return their disk space
     Delete {
         #[arg(required = true, value_name = "RUN")]
         runs: Vec<String>,
+        /// Also delete those that are waiting for an answer
+        #[arg(long)]
+        abandon: bool,
         #[command(flatten)]
         database: Database,
     },

@@ -71,7 +71,9 @@ async fn obey(command: Command, format: Format) -> Result<Exit, Failure> {
         Command::Diff(diff) => forking::diff(&diff, format).await,
         Command::Save { run, out } => browsing::save(&run, &out, format).await,
         Command::Open { file, database } => browsing::open(&file, &database, format).await,
-        Command::Delete { runs, database } => browsing::delete(&runs, &database, format).await,
+        Command::Delete { runs, abandon, database } => {
+            browsing::delete(&runs, abandon, &database, format).await
+        }
         Command::Prune(prune) => browsing::prune(&prune, format).await,
         Command::Test(test) => testing::test(test, format).await,
         Command::SaveTest(save) => testing::save(save, format).await,

@@ -15,7 +15,7 @@ mod settlement;
 mod store;
 
 pub use archive::Archive;
-pub(crate) use calls::without_key;
+pub(crate) use calls::{OWN_DOUBT, without_key};
 pub use calls::{CallKind, CallRecord, RecordedAnswer, RecordedCall, Recording};
 pub use checkpoint::{Checkpoint, Raised};
 pub use event::{Entry, Event};
@@ -28,4 +28,4 @@ pub use record::{Parent, RunRecord, RunSummary, Standing, Status, Turn};
 pub use recorder::Live;
 pub(crate) use recorder::{Recorder, Watcher, now};
 pub use settlement::{Change, Kept, Operation, Settlement};
-pub use store::{Claim, Store, abandon};
+pub use store::{Claim, Store, abandon, append_to, latest};

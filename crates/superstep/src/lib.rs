@@ -17,6 +17,8 @@
 //! ```
 
 pub mod declared;
+#[cfg(feature = "expr")]
+pub mod testing;
 
 pub use superstep_agent::*;
 pub use superstep_connect::*;

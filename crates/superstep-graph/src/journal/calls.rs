@@ -10,6 +10,9 @@ use superstep_core::{
 
 use super::{EffectOutcome, EffectRecord, Entry, Event, Kept};
 
+/// The slot of a question about an unknown outcome that work asks itself, and so asks in a replay too.
+pub(crate) const OWN_DOUBT: u32 = u32::MAX;
+
 /// What sort of thing was called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -153,7 +156,8 @@ impl<'a> Fold<'a> {
                 self.effect(address, key, request, Ok(result.clone()), kept);
             }
             Event::Suspended { interrupts } => {
-                let questions = interrupts.iter().filter(|it| it.reason.is_question());
+                let questions =
+                    interrupts.iter().filter(|it| it.reason.is_question() || it.slot == OWN_DOUBT);
                 self.asked.extend(questions.map(|it| (&*it.id, it)));
             }
             Event::Answered { id, answer } if let Some(&interrupt) = self.asked.get(&**id) => {

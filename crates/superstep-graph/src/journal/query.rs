@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use superstep_core::Result;
 
 use super::{Event, RunRecord, RunSummary, Standing, Store};
@@ -10,7 +11,8 @@ use super::{Event, RunRecord, RunSummary, Standing, Store};
 const SEARCHED_BYTES: usize = 4096;
 
 /// Which runs to list. The default is all of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunQuery {
     /// Words that must all occur, in any case, in its id, graph, source or thread, or in the first
     /// 4 KB of its input, output or error.
@@ -36,7 +38,7 @@ pub struct RunQuery {
 }
 
 /// Some of the runs that match a [`RunQuery`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunPage {
     /// The runs, newest first.
     pub runs: Vec<RunSummary>,

@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 use superstep_core::{Address, Error, Payload, Result};
 
+use super::event::present;
+
 const INPUT_BYTES: usize = 200;
 
 /// What a run was started with. Only going on with a changed graph alters it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunRecord {
     /// The run's id.
     pub id: String,
@@ -19,10 +21,13 @@ pub struct RunRecord {
     /// The graph's [`Shape`](crate::Shape).
     pub shape: Payload,
     /// Whatever the caller needs to build the graph again, such as its files.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub definition: Option<Payload>,
     /// Its input, unless that was a stream.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub input: Option<Payload>,
     /// The root graph's first state, if the caller gave one.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub state: Option<Payload>,
     /// Where its graph came from, such as a file's path.
     pub source: Option<String>,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
-use superstep_core::{Address, Error, ErrorKind, Payload, Result, Value};
+use serde_json::{Map, json};
+use superstep_core::{Address, Error, ErrorKind, Json, Payload, Result, Value};
 
 use super::{Checkpoint, Claim, Entry, Event};
 
@@ -25,6 +26,32 @@ pub enum Live<'a> {
         /// The chunk.
         chunk: &'a Value,
     },
+}
+
+impl Live<'_> {
+    /// `{"event": NAME, …}`, with the event's own fields after its name: how programs are told it.
+    pub fn line(self) -> Json {
+        let Entry { seq, at, event } = match self {
+            Self::Entry(entry) => entry,
+            Self::Chunk { address, chunk } => {
+                let (node, chunk) = (address.node_path(), chunk.payload().ok());
+                return json!({ "event": "chunk", "node": node, "address": address, "chunk": chunk });
+            }
+        };
+        let (name, fields) = match serde_json::to_value(event).unwrap_or_default() {
+            Json::Object(tagged) => {
+                let (name, fields) = tagged.into_iter().next().unwrap_or_default();
+                (name.into(), fields)
+            }
+            name => (name, Json::Null),
+        };
+        let head = [("event", name), ("seq", json!(seq)), ("at", json!(at))];
+        let mut line = Map::from_iter(head.map(|(key, value)| (key.to_owned(), value)));
+        if let Json::Object(fields) = fields {
+            line.extend(fields);
+        }
+        line.into()
+    }
 }
 
 pub(crate) type Watcher = Arc<dyn Fn(Live<'_>) + Send + Sync>;

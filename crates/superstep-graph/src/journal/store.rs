@@ -120,12 +120,34 @@ pub(super) fn no_step(id: &str, graph: &Address, step: u32) -> Error {
 
 /// Stops a waiting run, as if it had been cancelled. It can then be deleted, or still be resumed.
 pub async fn abandon(store: &dyn Store, id: &str) -> Result<()> {
-    let claim = store.claim(id).await?;
+    let error = Error::new(ErrorKind::Cancelled, "it was abandoned");
+    append_to(store, id, &*store.claim(id).await?, Event::Stopped { error }).await
+}
+
+/// Adds one event to a run that the caller has claimed and is not running, and waits for the disk.
+pub async fn append_to(store: &dyn Store, id: &str, claim: &dyn Claim, event: Event) -> Result<()> {
     let run = store.summary(id).await?;
     if run.status == Status::Completed {
         return Err(RunSummary::completed(id));
     }
-    let error = Error::new(ErrorKind::Cancelled, "it was abandoned");
-    claim.append(Entry { seq: run.last_seq + 1, at: now(), event: Event::Stopped { error } });
+    claim.append(Entry { seq: run.last_seq + 1, at: now(), event });
     claim.sync().await
+}
+
+/// The last event that `pick` takes. The journal is read from its end, in growing pieces.
+pub async fn latest<T>(
+    store: &dyn Store,
+    run: &RunSummary,
+    mut pick: impl FnMut(&Event) -> Option<T>,
+) -> Result<Option<T>> {
+    let (mut up_to, mut size) = (run.last_seq, 1);
+    while up_to > 0 {
+        let after = up_to.saturating_sub(size);
+        let entries = store.entries(&run.id, after, up_to).await?;
+        if let Some(found) = entries.iter().rev().find_map(|entry| pick(&entry.event)) {
+            return Ok(Some(found));
+        }
+        (up_to, size) = (after, size * 4);
+    }
+    Ok(None)
 }

@@ -2,7 +2,7 @@ use std::any::{Any, type_name};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use superstep_core::{Data, Handler, Json, Result, Stream};
+use superstep_core::{Data, Error, Handler, Json, Result, Stream};
 
 use super::session::{Launch, Session};
 use super::settings::{CallOption, Settings};
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::build::Plan;
 use crate::flow::Flow;
-use crate::journal::{Live, Store, Turn};
+use crate::journal::{Claim, Event, Live, Store, Turn};
 
 /// One run of a [`Runnable`](crate::Runnable), or the resuming of one, being set up.
 ///
@@ -55,6 +55,11 @@ impl<I: Data, O: Data> Call<I, O> {
         self.with(|settings| settings.store = Some((store, id.into())))
     }
 
+    /// Resumes or amends under a claim that the caller has, so that what it checked still holds.
+    pub fn claimed(self, claim: Arc<dyn Claim>) -> Self {
+        self.with(|settings| settings.claim = Some(claim))
+    }
+
     /// Waits for the disk after every superstep. Without this, effects, interrupts and outcomes
     /// are synced at once and other steps soon after, so a power cut may repeat the last few.
     pub fn sync_every_step(self) -> Self {
@@ -66,7 +71,7 @@ impl<I: Data, O: Data> Call<I, O> {
         self.with(|settings| settings.definition = Some(definition))
     }
 
-    /// Stores a value with this call's [`Event::Opened`](crate::journal::Event::Opened).
+    /// Stores a value with this call's [`Event::Opened`].
     pub fn note(self, note: Json) -> Self {
         self.with(|settings| settings.note = Some(note))
     }
@@ -197,6 +202,20 @@ impl<I: Data, O: Data> Call<I, O> {
         super::resume::amend(&self.plan, self.settings, resume).await
     }
 
+    /// Stores a new run without starting it, and gives its claim. Any process can then resume it.
+    pub async fn enqueue(self, input: I) -> Result<Arc<dyn Claim>> {
+        self.settings.check(&self.plan)?;
+        self.settings.stored()?;
+        let (run, _) =
+            super::session::create(&self.plan, self.settings, Flow::value(input)).await?;
+        let recorder = run.recorder.ok_or_else(|| Error::msg("the run has no journal"))?;
+        if run.settings.confirm_effects {
+            recorder.write(Event::Guarded)?;
+            recorder.claim()?.sync().await?;
+        }
+        recorder.claim()
+    }
+
     /// Stores a fork, paused, under the id given to [`record`](Self::record). Resume it to run it.
     /// If anything in `fork` is wrong, it is refused and nothing is stored.
     pub async fn fork(self, fork: Fork) -> Result<()> {
@@ -247,11 +266,11 @@ impl<I: Data, O: Data> Call<I, O> {
     }
 
     fn add_option<T: Any + Send + Sync>(self, path: Option<String>, option: T) -> Self {
-        let option = CallOption { path, value: Box::new(option), type_name: type_name::<T>() };
+        let option = CallOption { path, value: Arc::new(option), type_name: type_name::<T>() };
         self.with(|settings| settings.options.push(option))
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+    pub(super) fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(&mut self.settings);
         self
     }

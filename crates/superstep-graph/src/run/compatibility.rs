@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use superstep_core::Address;
 
-use super::edits::{adapted, checked_input, checked_state, differing_fields};
+use super::edits::{adapted, check_input, checked_state, differing_fields};
 use super::frontier::{Frontier, known, receivers};
 use crate::build::{Plan, Route};
 use crate::journal::{Checkpoint, GraphCheckpoint};
@@ -96,7 +96,7 @@ impl Findings<'_> {
                 {
                     self.add(Some(node), true, format!("a value is waiting on the edge from `{from}` to `{node}`, which is gone"));
                 } else if let Err(why) =
-                    value.parse().and_then(|value| checked_input(plan, node, from, value))
+                    value.parse().and_then(|value| check_input(plan, node, value))
                 {
                     self.add(
                         Some(node),

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::Ctx;
 use super::sending::Use;
-use crate::journal::{EffectOutcome, EffectRecord, Event};
+use crate::journal::{EffectOutcome, EffectRecord, Event, OWN_DOUBT};
 
 impl Ctx {
     /// Makes the run ask before it fires any effect from now on, resumes included.
@@ -30,7 +30,7 @@ impl Ctx {
         why: &str,
         result: &Schema,
     ) -> Result<Option<Json>> {
-        self.ask_about_doubt(u32::MAX, json!({ "request": request, "error": why }), result)
+        self.ask_about_doubt(OWN_DOUBT, json!({ "request": request, "error": why }), result)
     }
 
     fn ask_about_doubt(&self, slot: u32, mut info: Json, result: &Schema) -> Result<Option<Json>> {

@@ -8,7 +8,7 @@ use crate::build::Plan;
 use crate::flow::catching;
 use crate::journal::{Checkpoint, Event, GraphCheckpoint};
 
-type Modifier = Box<dyn FnMut(&str, &mut Json) -> Result<()> + Send>;
+type Modifier = Box<dyn FnMut(&str, &mut Json) -> Result<()> + Send + Sync>;
 
 #[derive(Default)]
 pub(super) struct Edits {
@@ -104,28 +104,34 @@ impl InputEdit {
             )));
         }
         if let Some(plan) = root.find_graph(&address.node_path(), &graph.name) {
-            value = checked_input(plan, &node, &from, value).map_err(|error| {
-                error.context(format!("the edited input of `{node}` does not fit"))
-            })?;
+            value = as_output(plan, &node, &from, value)
+                .and_then(|value| check_input(plan, &node, value.clone()).map(|()| value))
+                .map_err(|error| {
+                    error.context(format!("the edited input of `{node}` does not fit"))
+                })?;
         }
         Ok(Event::InputEdited { address, node, from, value: Payload::of(&value)? })
     }
 }
 
-/// A value for an edge, checked against its source's type, and its target's if it arrives as it is.
-pub(super) fn checked_input(plan: &Plan, node: &str, from: &str, mut value: Json) -> Result<Json> {
+/// A value for an edge, as its source's type has it.
+fn as_output(plan: &Plan, node: &str, from: &str, value: Json) -> Result<Json> {
     let Some((&target, &source)) = plan.by_key.get(node).zip(plan.by_key.get(from)) else {
         return Ok(value);
     };
-    let (source, node) = (&plan.nodes[source], &plan.nodes[target]);
-    if !source.links.iter().any(|link| link.target == target && link.on_error) {
-        value = source.spec.output.accept(value)?;
-    }
+    let source = &plan.nodes[source];
+    let is_failure = source.links.iter().any(|link| link.target == target && link.on_error);
+    Ok(if is_failure { value } else { source.spec.output.accept(value)? })
+}
+
+/// Fails for a value that would reach the node as it is, and that the node could not read.
+pub(super) fn check_input(plan: &Plan, node: &str, value: Json) -> Result<()> {
+    let Some(node) = plan.by_key.get(node).map(|index| &plan.nodes[*index]) else { return Ok(()) };
     let is_alone = node.inputs.len() == 1 || node.spec.merge.is_some() || !value.is_object();
     if is_alone && !(node.mapped || node.spec.joins || node.spec.names_sources) {
-        (node.spec.input.read)(Value::new(node.spec.input.schema.conform(value.clone())?))?;
+        (node.spec.input.read)(Value::new(node.spec.input.schema.conform(value)?))?;
     }
-    Ok(value)
+    Ok(())
 }
 
 /// A state from another version of the graph: new fields as they start out, and lost ones dropped.

@@ -50,12 +50,8 @@ impl Fork {
         Self { graph_has_changed: true, ..self }
     }
 
-    pub(super) fn past<'a>(
-        &self,
-        store: &'a dyn Store,
-    ) -> impl Future<Output = Result<Archive>> + Send + use<'a> {
-        let (parent, graph, step) = (self.parent.clone(), self.graph.clone(), self.step);
-        async move { Archive::until(store, &parent, &graph, step).await }
+    pub(super) async fn past(&self, store: &dyn Store) -> Result<Archive> {
+        Archive::until(store, &self.parent, &self.graph, self.step).await
     }
 
     /// The new run, paused where it leaves its parent.
@@ -63,13 +59,18 @@ impl Fork {
         settings.check(plan)?;
         let (store, id) = settings.stored()?;
         let mut fork = self.past(&**store).await?;
+        // A parent that changed its graph later has a record that is not true of this point.
+        let cut = store.step_seq(&self.parent, &self.graph, self.step).await?.unwrap_or_default();
+        let later = store.entries(&self.parent, cut, u64::MAX).await?;
+        let has_changed = self.graph_has_changed
+            || later.iter().any(|entry| matches!(entry.event, Event::Redefined { .. }));
         let (at, began_at) = (now(), fork.record.began_at());
         let parent =
             Parent { id: self.parent, graph: self.graph.clone(), step: self.step, began_at };
         fork.push(at, Event::Forked { parent: parent.clone() });
 
         let checkpoint = fork.checkpoint()?;
-        let edits = if self.graph_has_changed { self.edits.on_changed_graph() } else { self.edits };
+        let edits = if has_changed { self.edits.on_changed_graph() } else { self.edits };
         for event in admitted(plan, settings, &fork.record, &checkpoint, Status::Failed, edits)? {
             if let Event::Redefined { shape, definition } = &event {
                 (fork.record.shape, fork.record.definition) = (shape.clone(), definition.clone());

@@ -94,7 +94,9 @@ pub(super) async fn preview(
     let call = || {
         let call =
             Call::new(Arc::clone(plan)).record(scratch.clone(), &id).replay(Arc::clone(&replay));
-        settings.max_steps.into_iter().fold(call, Call::max_steps)
+        call.with(|own| {
+            (own.max_steps, own.options) = (settings.max_steps, settings.options.clone())
+        })
     };
     let outcome = tokio::time::timeout(TIME_LIMIT, answering(call, &theirs.answers)).await;
     let outcome = outcome.unwrap_or(Ok(Outcome::Interrupted(Vec::new())));

@@ -83,7 +83,7 @@ impl Resume {
     /// Calls `modify` with the node path and state of each suspended graph, outermost first.
     pub fn modify_state(
         mut self,
-        modify: impl FnMut(&str, &mut Json) -> Result<()> + Send + 'static,
+        modify: impl FnMut(&str, &mut Json) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         self.edits.modifier = Some(Box::new(modify));
         self
@@ -140,7 +140,10 @@ async fn claim_and_amend(
     resume: Resume,
 ) -> Result<Amended> {
     let (store, id) = settings.stored()?.clone();
-    let claim = store.claim(&id).await?;
+    let claim = match settings.claim.take() {
+        Some(claim) => claim,
+        None => store.claim(&id).await?,
+    };
     let status = store.summary(&id).await?.status;
     if status == Status::Completed {
         return Err(RunSummary::completed(&id));

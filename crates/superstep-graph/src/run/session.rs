@@ -225,7 +225,11 @@ impl Drop for Session {
     }
 }
 
-async fn create(plan: &Plan, mut settings: Settings, mut input: Flow) -> Result<(Run, Flow)> {
+pub(super) async fn create(
+    plan: &Plan,
+    mut settings: Settings,
+    mut input: Flow,
+) -> Result<(Run, Flow)> {
     let (store, id) =
         settings.store.clone().unwrap_or_else(|| (Arc::new(MemoryStore::new()), plan.name.clone()));
     settings.check_new_id()?;

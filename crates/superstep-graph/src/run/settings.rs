@@ -5,12 +5,13 @@ use superstep_core::{Error, Handler, Json, Result};
 
 use super::{Breakpoints, Control, Replay, Step};
 use crate::build::{Plan, PlanNode};
-use crate::journal::{Store, Turn, Watcher};
+use crate::journal::{Claim, Store, Turn, Watcher};
 
 /// All that a [`Call`](crate::Call) was told.
 #[derive(Default)]
 pub(super) struct Settings {
     pub(super) store: Option<(Arc<dyn Store>, String)>,
+    pub(super) claim: Option<Arc<dyn Claim>>,
     pub(super) definition: Option<Json>,
     pub(super) note: Option<Json>,
     pub(super) streaming: bool,
@@ -30,9 +31,10 @@ pub(super) struct Settings {
     pub(super) options: Vec<CallOption>,
 }
 
+#[derive(Clone)]
 pub(super) struct CallOption {
     pub(super) path: Option<String>,
-    pub(super) value: Box<dyn Any + Send + Sync>,
+    pub(super) value: Arc<dyn Any + Send + Sync>,
     pub(super) type_name: &'static str,
 }
 

@@ -83,3 +83,11 @@ async fn an_effect_that_has_moved_is_asked_about_rather_than_repeated() {
         Reason::Confirm
     );
 }
+
+#[tokio::test]
+async fn a_fork_from_before_its_parent_changed_graphs_is_checked_too() {
+    let ((run, call), edges) = (paused(Mode::Pregel).await, "start>first first>a a>b b>end");
+    call(edges).resume(Resume::new().on_changed_graph()).await.unwrap().completed().unwrap();
+    let forked = call(edges).record(run.store.clone(), "fork").fork(Fork::new("run", 0)).await;
+    assert_has(failure(forked), "`a` runs next");
+}
