@@ -12,7 +12,7 @@ import { NoteCard } from "./NoteCard";
 import { Overview } from "./Overview";
 import { RunOverlay } from "./overlay";
 import { type CanvasNode, sceneOf } from "./scene";
-import { selectedIds, selectIds } from "./selection";
+import { boxOf, selectedIds, selectIds } from "./selection";
 import { useCardDrag } from "./useCardDrag";
 import { MIN_ZOOM, useCamera, useFraming } from "./useFraming";
 import { WireLayer } from "./WireLayer";
@@ -68,7 +68,8 @@ export function Canvas({ outline, problems, editable }: Props) {
     drag.follow(changes);
     const selections = changes.filter((change) => change.type === "select");
     if (selections.length === 0) return;
-    const after = new Set(selectedIds(useFocus.getState()));
+    // An undo may have removed what was selected.
+    const after = new Set(selectedIds(useFocus.getState()).filter((id) => boxOf(outline, id)));
     for (const { id, selected } of selections) {
       if (selected) after.add(id);
       else after.delete(id);

@@ -45,7 +45,11 @@ export function NoteCard({ data: { note }, selected, draggable }: NodeProps<Note
           placeholder="Write a note. Markdown works."
           defaultValue={text}
           onBlur={({ target }) => leave(target.value)}
-          onKeyDown={({ key }) => key === "Escape" && focusCanvas()}
+          onKeyDown={(event) => {
+            if (event.key !== "Escape") return;
+            event.preventDefault();
+            focusCanvas();
+          }}
         />
       ) : (
         <div className="note-text">

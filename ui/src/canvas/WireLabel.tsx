@@ -67,13 +67,8 @@ export const WireLabel = memo((props: Props) => {
       </div>
     );
   }
-  const raised = withTools || problems.length > 0;
   return (
-    <div
-      className="wire-place"
-      data-flat={flat}
-      style={{ transform, zIndex: raised ? 1 : undefined }}
-    >
+    <div className="wire-place" data-flat={flat} data-raised={withTools} style={{ transform }}>
       {says && <Words {...props} width={width} />}
       {withTools && <WireTools />}
     </div>
@@ -119,7 +114,7 @@ function Words({ outline, wire, selected, editable, width }: Props & { width: nu
         </span>
       )}
       {problem && (
-        <span className="wire-row" title={problem}>
+        <span className="wire-row wire-problem" title={problem}>
           <ProblemIcon problems={problems} />
           <span>{problem}</span>
         </span>

@@ -3,6 +3,7 @@ import {
   acceptCompletion,
   autocompletion,
   type CompletionSource,
+  completionStatus,
   insertCompletionText,
 } from "@codemirror/autocomplete";
 import { type Diagnostic, linter } from "@codemirror/lint";
@@ -64,16 +65,17 @@ async function diagnostics(path: string[], { state }: EditorView): Promise<Diagn
 export function assistance(path: string[], keys: Record<string, () => void> = {}): Extension {
   const bindings = Object.entries(keys).map(([key, act]) => ({
     key,
-    run() {
+    run({ state }: EditorView) {
+      if (completionStatus(state) === "active") return false;
       act();
       return true;
     },
   }));
   return [
+    Prec.highest(keymap.of([{ key: "Tab", run: acceptCompletion }, ...bindings])),
     autocompletion({ override: [completions(path)], icons: false }),
     linter((view) => diagnostics(path, view), { delay: 250 }),
     // Panels and the canvas would clip or scale them.
     tooltips({ parent: document.body }),
-    Prec.high(keymap.of([{ key: "Tab", run: acceptCompletion }, ...bindings])),
   ];
 }
