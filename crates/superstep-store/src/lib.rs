@@ -1,9 +1,11 @@
-//! The SQLite run store. Start with [`SqliteStore`].
+//! The run stores: [`SqliteStore`], and with the feature `postgres`, `PostgresStore`.
 
 mod files;
 mod find;
 mod locks;
 mod payloads;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod read;
 mod remove;
 mod rows;
@@ -11,4 +13,6 @@ mod schema;
 mod store;
 mod writer;
 
+#[cfg(feature = "postgres")]
+pub use postgres::PostgresStore;
 pub use store::SqliteStore;

@@ -169,6 +169,6 @@ fn write_line(connection: &Connection, ledger: &str, line: EffectRecord) -> Resu
     Ok(upsert.execute((ledger, key, event, moved)).map(drop)?)
 }
 
-fn name_of(variant: Option<impl Serialize>) -> Result<Option<String>> {
+pub(crate) fn name_of(variant: Option<impl Serialize>) -> Result<Option<String>> {
     Ok(serde_json::from_value(serde_json::to_value(variant)?)?)
 }

@@ -20,6 +20,14 @@ macro_rules! for_every_store {
                 super::$test(std::sync::Arc::new(store)).await;
             })*
         }
+        #[cfg(feature = "postgres")]
+        mod in_postgres {
+            $(#[tokio::test] async fn $test() {
+                let url = crate::postgres::database().await;
+                let store = superstep_store::PostgresStore::connect(&url).await.unwrap();
+                super::$test(std::sync::Arc::new(store)).await;
+            })*
+        }
     };
 }
 

@@ -3,5 +3,7 @@
 #[macro_use]
 mod conformance;
 mod keeping;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod size;
 mod sqlite;

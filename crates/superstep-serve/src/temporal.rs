@@ -1,0 +1,102 @@
+//! Runs on many machines. Temporal has one workflow for each run, and is told nothing but its id:
+//! inputs, answers and results stay in the journal.
+
+mod worker;
+mod workflow;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use superstep_core::{Error, ErrorKind, Payload, Result, async_trait};
+use superstep_graph::journal::{Event, RunQuery, Standing, append_to};
+use temporalio_client::envconfig::LoadClientConfigProfileOptions;
+use temporalio_client::errors::WorkflowInteractionError;
+use temporalio_client::{
+    Client, ClientOptions, Connection, WorkflowCancelOptions, WorkflowStartOptions,
+};
+
+pub use self::worker::Worker;
+use self::workflow::{RunWorkflow, Ticket};
+use crate::running::{Executor, Job, served_note};
+use crate::{Catalog, Server};
+
+/// A task queue on a Temporal server.
+#[derive(Clone)]
+pub struct Temporal {
+    client: Client,
+    queue: String,
+}
+
+impl Temporal {
+    /// Connects as Temporal's own tools do: by `TEMPORAL_ADDRESS`, `TEMPORAL_NAMESPACE`,
+    /// `TEMPORAL_API_KEY` and the like, or `temporal.toml`, and else to `localhost:7233`.
+    pub async fn connect(queue: impl Into<String>) -> Result<Self> {
+        let settings = ClientOptions::load_from_config(LoadClientConfigProfileOptions::default());
+        let (connection, options) = settings.map_err(failed)?;
+        let target = connection.target.origin().ascii_serialization();
+        let connection = Connection::connect(connection).await;
+        let connection = connection.map_err(|error| failed(error).context(target))?;
+        Ok(Self { client: Client::new(connection, options).map_err(failed)?, queue: queue.into() })
+    }
+
+    fn workflow_id(&self, run: &str) -> String {
+        format!("{}/{run}", self.queue)
+    }
+}
+
+impl Server {
+    /// Hands every run to the [`Worker`]s of a task queue, which share this server's store.
+    /// A worker that is silent for `patience` has its runs given to another.
+    #[must_use]
+    pub fn on_workers(mut self, temporal: Temporal, patience: Duration) -> Self {
+        let catalog = Arc::clone(self.catalog());
+        self.executor = Arc::new(Dispatcher { temporal, catalog, patience });
+        self
+    }
+}
+
+struct Dispatcher {
+    temporal: Temporal,
+    catalog: Arc<dyn Catalog>,
+    patience: Duration,
+}
+
+#[async_trait]
+impl Executor for Dispatcher {
+    async fn accept(&self, Job { id, claim, resume, slot: _slot }: Job) -> Result<()> {
+        self.catalog.call(&id).await?.claimed(Arc::clone(&claim)).amend(resume).await?;
+        // Opened and unclaimed, the run is due whether or not Temporal hears of it this time.
+        let opened = Event::Opened { note: Some(Payload::of(&served_note())?) };
+        let store = self.catalog.store();
+        append_to(&**store, &id, &*claim, opened).await?;
+        drop(claim);
+        // A store answers only once this process's dropped claims are free for the others.
+        store.summary(&id).await?;
+
+        let Temporal { client, queue } = &self.temporal;
+        let options = WorkflowStartOptions::new(queue, self.temporal.workflow_id(&id)).build();
+        let ticket = Ticket { run: id, patience: self.patience };
+        let (run, wake) = (RunWorkflow::run, RunWorkflow::wake);
+        let started = client.signal_with_start_workflow(run, ticket, wake, (), options).await;
+        started.map(drop).map_err(failed)
+    }
+
+    async fn cancel(&self, id: &str) -> Result<bool> {
+        let client = &self.temporal.client;
+        let workflow = client.get_workflow_handle::<RunWorkflow>(self.temporal.workflow_id(id));
+        match workflow.cancel(WorkflowCancelOptions::default()).await {
+            Err(WorkflowInteractionError::NotFound(_)) => Ok(false),
+            asked => asked.map(|()| true).map_err(failed),
+        }
+    }
+
+    async fn backlog(&self) -> Result<u64> {
+        let standings = vec![Standing::Running, Standing::Crashed];
+        let unfinished = RunQuery { standings, limit: Some(0), ..RunQuery::default() };
+        Ok(self.catalog.store().find(&unfinished).await?.total)
+    }
+}
+
+fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::from(error).with_kind(ErrorKind::Connection).context("Temporal")
+}

@@ -1,0 +1,7 @@
+//! The service, through HTTP on loopback.
+
+mod caller;
+mod following;
+mod guards;
+mod runs;
+mod shop;
