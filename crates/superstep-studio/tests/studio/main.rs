@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod browsing;
+mod cases;
 mod chat;
 mod debugging;
 mod driving;
