@@ -93,6 +93,18 @@ export const commands = {
 	nodeTrial: (file: string, node: string) => __TAURI_INVOKE<NodeTrial>("node_trial", { file, node }),
 	/**  Runs one node by itself, and returns the run's id. */
 	tryNode: (file: string, node: string, input: JsonText) => __TAURI_INVOKE<string>("try_node", { file, node, input }),
+	/**  The workspace's test files and their cases. */
+	listTests: () => __TAURI_INVOKE<TestFileView[]>("list_tests"),
+	/**  Adds a run to its graph's test file. With a blank name, the case takes the run's id. */
+	saveAsTest: (run: string, name: string, asserts: string[]) => __TAURI_INVOKE<SavedCase>("save_as_test", { run, name, asserts }),
+	/**  Runs one case. With `live`, its models are really called. */
+	runTest: (file: string, name: string, live: boolean) => __TAURI_INVOKE<CaseResult>("run_test", { file, name, live }),
+	/**  Replaces a case's assertions. */
+	setTestAsserts: (file: string, name: string, asserts: string[]) => __TAURI_INVOKE<null>("set_test_asserts", { file, name, asserts }),
+	/**  Removes a case from its file. */
+	deleteTest: (file: string, name: string) => __TAURI_INVOKE<null>("delete_test", { file, name }),
+	/**  Sends a run's trace to an OTLP/HTTP endpoint, and gives the number of spans. */
+	exportOtlp: (run: string, endpoint: string, content: boolean) => __TAURI_INVOKE<number>("export_otlp", { run, endpoint, content }),
 	/**  The files that an export would write, and the expressions that stay Jinja. */
 	previewExport: (file: string) => __TAURI_INVOKE<Generated>("preview_export", { file }),
 	/**  Writes a Rust crate, unless that would overwrite an edit. */
@@ -387,6 +399,18 @@ export type Case = {
 	to: string,
 };
 
+/**  The first divergence of a case. */
+export type CaseFailure = {
+	/**  What is different. */
+	message: string,
+	/**  The path of the node it concerns. */
+	node: string | null,
+	/**  What the case has there. */
+	expected: JsonText | null,
+	/**  What the run has. */
+	actual: JsonText | null,
+};
+
 /**  Whether a case was taken. */
 export type CaseOutcome = 
 /**  It was. */
@@ -395,6 +419,38 @@ export type CaseOutcome =
 "false" | 
 /**  An earlier case was taken first. */
 "untried";
+
+/**  How one case went. */
+export type CaseResult = {
+	/**  Its test file. */
+	file: string,
+	/**  Its name. */
+	name: string,
+	/**  Whether it ran and did all that it expects. */
+	passed: boolean,
+	/**  Whether it was left out for needing real models. */
+	skipped: boolean,
+	/**  How long it took. */
+	duration_ms: number | null,
+	/**  Where it first departed from what it expects. */
+	failure: CaseFailure | null,
+};
+
+/**  A case, for listing. */
+export type CaseView = {
+	/**  What it is called. */
+	name: string,
+	/**  Whether it runs only with real models. */
+	live: boolean,
+	/**  How many model replies it has recorded. */
+	models: number,
+	/**  How many other results: of tools, reads and effects. */
+	tools: number,
+	/**  How many answers. */
+	answers: number,
+	/**  Its assertions. */
+	asserts: string[],
+};
 
 /**  One file that is not as the export would have it. */
 export type Change = {
@@ -1578,6 +1634,14 @@ export type Sample = {
 	input: JsonText,
 };
 
+/**  Where a run was saved as a case. */
+export type SavedCase = {
+	/**  The test file's path in its workspace. */
+	file: string,
+	/**  The case's name. */
+	name: string,
+};
+
 /**  A section of `superstep.json`. */
 export type Section = 
 /**  Chat models and embedders. */
@@ -1767,6 +1831,18 @@ export type TargetRow = {
 	filled_by: string | null,
 	/**  Whether it has no fixed fields, so that any may be named under it. */
 	open: boolean,
+};
+
+/**  A test file, for listing. */
+export type TestFileView = {
+	/**  Its path in the workspace. */
+	file: string,
+	/**  Its graph's. */
+	graph: string,
+	/**  Why it cannot be read. */
+	error: string | null,
+	/**  Its cases. */
+	cases: CaseView[],
 };
 
 /**  A thread in a list. */

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use clap::{Args, ValueEnum};
-use serde_json::json;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{from_value, json};
 use superstep_studio::{
     Failure, Home, PruneRule, Pruned, RunFilter, RunStatus, RunSummary, Runs, Workspace,
 };
@@ -14,14 +15,16 @@ use crate::stored::{locate, summary_json, summary_line};
 use crate::terminal::{FAINT, PLAIN, Text, print_json};
 use crate::{Exit, Format};
 
+const STATUSES: [&str; 6] = ["running", "waiting", "paused", "crashed", "failed", "completed"];
+
 #[derive(Args)]
 pub(crate) struct List {
     /// Only runs with all these words in their id, graph, thread, input, output or error
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// Only runs that stand like this
-    #[arg(long)]
-    status: Option<Status>,
+    #[arg(long, value_parser = PossibleValuesParser::new(STATUSES).try_map(|word| from_value::<RunStatus>(word.into())))]
+    status: Option<RunStatus>,
     /// Only runs of the graph with this name
     #[arg(long, value_name = "NAME")]
     graph: Option<String>,
@@ -33,16 +36,6 @@ pub(crate) struct List {
     forks: Option<String>,
     #[command(flatten)]
     database: Database,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Status {
-    Running,
-    Waiting,
-    Paused,
-    Crashed,
-    Failed,
-    Completed,
 }
 
 #[derive(Args)]
@@ -87,16 +80,9 @@ pub(crate) async fn list(list: List, format: Format) -> Result<Exit, Failure> {
         }
         return Ok(Exit::Done);
     };
-    let status = list.status.map(|status| match status {
-        Status::Running => RunStatus::Running,
-        Status::Waiting => RunStatus::Waiting,
-        Status::Paused => RunStatus::Paused,
-        Status::Crashed => RunStatus::Crashed,
-        Status::Failed => RunStatus::Failed,
-        Status::Completed => RunStatus::Completed,
-    });
     let (text, graph, limit) = (list.search.unwrap_or_default(), list.graph, list.limit);
-    let found = runs.list(&RunFilter { text, status, graph, offset: 0, limit }).await?;
+    let found =
+        runs.list(&RunFilter { text, status: list.status, graph, offset: 0, limit }).await?;
     if found.total == 0 && format == Format::Human {
         let none = "No runs yet. Start one with `superstep run FILE --input JSON`.";
         Text::of(PLAIN, if found.graphs.is_empty() { none } else { "No run matches." }).print();
@@ -175,10 +161,24 @@ pub(crate) async fn open(
 
 pub(crate) async fn delete(
     ids: &[String],
+    abandon: bool,
     database: &Database,
     format: Format,
 ) -> Result<Exit, Failure> {
-    needed(database)?.delete(ids).await?;
+    let runs = needed(database)?;
+    // A refusal must change nothing, so every run is looked at before any is abandoned.
+    for id in ids {
+        let why = match runs.summary(id).await?.status {
+            RunStatus::Running => "is running; stop it first",
+            RunStatus::Waiting if !abandon => "is waiting; answer it, or give it up with --abandon",
+            _ => continue,
+        };
+        return Err(Failure::new(format!("run `{id}` {why}")));
+    }
+    for id in ids {
+        runs.abandon(id).await?;
+    }
+    runs.delete(ids).await?;
     match format {
         Format::Json => print_json(&json!({ "deleted": ids })),
         Format::Human => {

@@ -1,17 +1,15 @@
 //! `fork` and `diff`.
 
-use std::path::Path;
-
 use clap::Args;
 use superstep_graph::new_run_id;
 use superstep_studio::{
-    Comparison, EffectFate, Failure, ForkPreview, Forking, Pace, Prices, StepNodes, Totals,
+    Comparison, EffectFate, Failure, ForkPreview, Forking, Pace, StepNodes, Totals,
 };
 
 use crate::arguments::Database;
 use crate::driving::{Driving, Editing};
 use crate::running::Session;
-use crate::stored::locate;
+use crate::stored::{locate, prices};
 use crate::terminal::{ATTENTION, Elapsed, GOOD, PLAIN, Text, print_json, shorten};
 use crate::views::{difference_line, plain, section, usage_text, word};
 use crate::{Exit, Format};
@@ -100,7 +98,7 @@ fn describe_preview(preview: &ForkPreview) {
 
 pub(crate) async fn diff(diff: &Diff, format: Format) -> Result<Exit, Failure> {
     let (runs, ids) = (locate(&diff.first, &diff.database).await?, [&*diff.first, &*diff.second]);
-    let comparison = runs.compare(ids, &Prices::around(&runs, Path::new("."))?).await?;
+    let comparison = runs.compare(ids, &prices(&runs)).await?;
     match format {
         Format::Json => print_json(&plain(&comparison, None)),
         Format::Human => describe(&comparison, ids),

@@ -43,13 +43,16 @@ pub(crate) async fn show(stored: &Stored, format: Format) -> Result<Exit, Failur
     Ok(Exit::Done)
 }
 
+/// A fault in the file of prices is reported, and hides no run.
+pub(crate) fn prices(runs: &Runs) -> Prices {
+    let report = |why: &Failure| Text::of(ATTENTION, format_args!("No costs: {why}")).report();
+    Prices::around(runs, Path::new(".")).inspect_err(report).unwrap_or_default()
+}
+
 async fn priced(stored: &Stored) -> Result<(Runs, Timeline), Failure> {
     let runs = locate(&stored.run, &stored.database).await?;
     let mut timeline = runs.timeline(&stored.run).await?;
-    match Prices::around(&runs, Path::new(".")) {
-        Ok(prices) => timeline.price(prices),
-        Err(failure) => Text::of(ATTENTION, format_args!("No costs: {failure}")).report(),
-    }
+    timeline.price(prices(&runs));
     Ok((runs, timeline))
 }
 

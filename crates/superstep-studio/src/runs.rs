@@ -106,7 +106,10 @@ impl Runs {
     pub fn open(path: &Path) -> Result<Self, Failure> {
         let runs =
             if path.is_dir() { Self::of(&Workspace::at(path.into())) } else { Self::at(path) };
-        runs.file.metadata().map_err(|error| Failure::at(&runs.file, error))?;
+        // Opening would make a database of a file that is missing or empty.
+        if runs.file.metadata().map_err(|error| Failure::at(&runs.file, error))?.len() == 0 {
+            return Err(Failure::at(&runs.file, "this file is empty, and holds no runs"));
+        }
         runs.existing().map(drop)?;
         Ok(runs)
     }

@@ -155,6 +155,8 @@ fn runs_are_saved_opened_found_deleted_and_pruned() {
     assert_eq!(sandbox.json(&["delete", "plain"]).code, Some(0));
     assert_eq!(sandbox.json(&["prune", "--keep", "0"]).last()["runs"], 1);
     assert_eq!(ids(&["runs"]), json!(["waits"]));
+    assert_eq!(sandbox.json(&["delete", "waits", "--abandon"]).code, Some(0));
+    assert_eq!(ids(&["runs"]), json!([]));
 }
 
 #[test]

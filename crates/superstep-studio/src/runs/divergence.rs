@@ -112,6 +112,9 @@ fn unlike(a: &Fact<'_>, b: &Fact<'_>) -> Option<Divergence> {
     let node = a.node()?;
     let outputs = differ(a.run.output_at(a.key.0), b.run.output_at(b.key.0));
     let written = || {
+        if first.changes.is_empty() && second.changes.is_empty() {
+            return Vec::new();
+        }
         let [first, second] = [first, second].map(|settled| {
             let mut fields = json!({});
             // Applied to nothing, an append or a merge leaves just what it added.

@@ -2,11 +2,10 @@
 
 use serde_json::json;
 use superstep_core::Json;
-use superstep_graph::journal::Event;
+use superstep_graph::journal::{Event, latest};
 use superstep_graph::{Call, Replay, Report, Resume, Runnable, Store};
 
 use super::edits::{CheckedEdit, applying};
-use super::listing::latest;
 use super::pinned::{Note, Pinned};
 use super::{Breakpoint, Driver, Runs};
 use crate::{Failure, Gate, GraphSource, Turn};
@@ -188,11 +187,21 @@ impl Runs {
             true => call.replay(Replay::for_fork(&*store, id).await?),
             false => call,
         };
-        let call = match &pinned.turn {
-            Some(turn) => call.option(turn.history(&*store).await?),
-            None => call,
-        };
+        let call = self.in_thread(call, id, pinned).await?;
         Ok(call.record(store, id))
+    }
+
+    /// Gives a turn of a thread, or a fork of one, the conversation that it began with.
+    pub(super) async fn in_thread(
+        &self,
+        call: Call<Json, Json>,
+        id: &str,
+        pinned: &Pinned,
+    ) -> Result<Call<Json, Json>, Failure> {
+        match &pinned.turn {
+            Some(turn) => Ok(call.option(turn.history(&*self.holding(id)?).await?)),
+            None => Ok(call),
+        }
     }
 
     /// Tells a driver the outputs up to entry `seq`, if a condition will read them.

@@ -134,6 +134,9 @@ impl Timeline {
                 "The dry run stops at `{node}`, whose result is not known yet. Past that, the fork asks before it sends any effect."
             ),
         };
+        if preview.live_calls > 0 {
+            preview.ending += " It takes calls that are made afresh to answer as they did before.";
+        }
         Ok(preview)
     }
 }
@@ -176,7 +179,8 @@ impl Runs {
     pub async fn dry_run(&self, forking: Forking, gate: Option<&Gate>) -> Result<DryRun, Failure> {
         let parent = forking.point.run.clone();
         let (pinned, loaded, fork) = self.prepare(forking, gate).await?;
-        let call = loaded.call().record(self.holding(&parent)?, "");
+        let call = self.in_thread(loaded.call(), &parent, &pinned).await?;
+        let call = call.record(self.holding(&parent)?, "");
         let dry_run = call.preview_fork(fork, pinned.reuses).await;
         dry_run.map(DryRun).map_err(|refusal| loaded.source.failure(refusal))
     }

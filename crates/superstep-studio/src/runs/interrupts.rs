@@ -5,6 +5,7 @@ use std::fmt;
 use superstep_core::{Address, Error, ErrorKind, Interrupt, Json, Pause, Reason};
 use superstep_graph::journal::{Event, Standing};
 
+use super::held::list;
 use super::paths::{Paths, items};
 use super::view::{InterruptKind, InterruptView, PauseView, RunError, RunStatus};
 use super::{Breakpoint, word};
@@ -106,10 +107,20 @@ impl Paths {
             }
             _ => None,
         });
-        let conditions = conditions.filter(|_| interrupt.reason == Reason::Breakpoint);
-        let reason = conditions.fold(describe_pause(&pause), |reason, condition| {
-            format!("{reason} Its condition is `{condition}`.")
+        // The engine knows that a condition held, and only the studio knows its text.
+        let mut conditions =
+            conditions.map(|condition| format!("The condition `{condition}` holds."));
+        let causes = pause.why.iter().map(|why| {
+            let is_of_a_condition = why.starts_with("the condition") && why.ends_with("holds");
+            is_of_a_condition.then(|| conditions.next()).flatten().unwrap_or_else(|| sentence(why))
         });
+        let reason = match (causes.collect::<Vec<_>>().join(" "), interrupt.reason) {
+            (causes, _) if !causes.is_empty() => causes,
+            (_, Reason::Step) => "Stepped.".to_owned(),
+            (_, Reason::Requested) => "A pause was asked for.".to_owned(),
+            _ if pause.before.is_empty() => format!("A breakpoint after {}.", list(&pause.after)),
+            _ => format!("A breakpoint before {}.", list(&pause.before)),
+        };
         Some(PauseView { reason, place })
     }
 
@@ -143,5 +154,10 @@ fn describe_pause(pause: &Pause) -> String {
         _ => return "Paused.".to_owned(),
     };
     let paused = format!("Paused {place} {}.", nodes.join(", "));
-    pause.why.iter().fold(paused, |all, why| format!("{all} {}.", why.trim_end_matches('.')))
+    pause.why.iter().fold(paused, |all, why| format!("{all} {}", sentence(why)))
+}
+
+fn sentence(clause: &str) -> String {
+    let mut letters = clause.trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use specta_typescript::Number;
 use superstep_core::ErrorKind;
-use superstep_graph::journal::Prune;
+use superstep_graph::journal::{self, Prune};
 use superstep_graph::{Store, new_run_id};
 
-use super::{RunFilter, RunSummary, Runs};
+use super::{RunFilter, RunStatus, RunSummary, Runs};
 use crate::Failure;
 
 const MICROSECONDS_A_DAY: f64 = 86_400e6;
@@ -53,6 +53,14 @@ impl Runs {
             imported => imported,
         };
         self.summary(&id?).await
+    }
+
+    /// Withdraws a waiting run's questions, so that it can be deleted. A resume asks them again.
+    pub async fn abandon(&self, id: &str) -> Result<(), Failure> {
+        if self.summary(id).await?.status == RunStatus::Waiting {
+            journal::abandon(&*self.holding(id)?, id).await?;
+        }
+        Ok(())
     }
 
     /// Removes these runs, or none of them if one is running or needs an answer.

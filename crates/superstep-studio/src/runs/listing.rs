@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use superstep_graph::Store;
-use superstep_graph::journal::{self, Event, RunQuery, Standing};
+use superstep_graph::journal::{self, Event, RunQuery, Standing, latest};
 
 use super::paths::Paths;
 use super::values::preview;
@@ -153,22 +153,4 @@ impl From<&journal::RunSummary> for RunSummary {
             }),
         }
     }
-}
-
-/// The last event that `pick` takes. The journal is read from its end, in growing pieces.
-pub(super) async fn latest<T>(
-    store: &dyn Store,
-    run: &journal::RunSummary,
-    mut pick: impl FnMut(&Event) -> Option<T>,
-) -> Result<Option<T>, Failure> {
-    let (mut up_to, mut size) = (run.last_seq, 1);
-    while up_to > 0 {
-        let after = up_to.saturating_sub(size);
-        let entries = store.entries(&run.id, after, up_to).await?;
-        if let Some(found) = entries.iter().rev().find_map(|entry| pick(&entry.event)) {
-            return Ok(Some(found));
-        }
-        (up_to, size) = (after, size * 4);
-    }
-    Ok(None)
 }

@@ -262,8 +262,9 @@ impl Timeline {
                 (self.worked_ms, self.error, self.breakpoints) = (0.0, None, Vec::new());
             }
             Event::Suspended { interrupts } => self.waiting.clone_from(interrupts),
-            Event::Stopped { error } if error.kind() != ErrorKind::Cancelled => {
-                self.error = Some(paths.error(error));
+            Event::Stopped { error } => {
+                self.waiting.clear();
+                self.error = (error.kind() != ErrorKind::Cancelled).then(|| paths.error(error));
             }
             Event::Completed { output } => self.output = Some(self.values.keep(output)),
             _ => {}

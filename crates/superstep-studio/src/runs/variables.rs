@@ -139,7 +139,11 @@ impl Timeline {
         }
         let scope = variables.scope();
         let evaluate = |expression: &Result<Expr, _>| match expression {
-            Ok(expression) => expression.eval(&scope).map_err(|it| it.message().to_owned()),
+            Ok(expression) => expression.eval(&scope).map_err(|error| {
+                // The expression is shown beside its error.
+                let quoted = format!("in `{}`: ", expression.source());
+                error.message().trim_start_matches(&quoted).to_owned()
+            }),
             Err(error) => Err(ToString::to_string(error)),
         };
         let shown = |result: Result<Json, String>| match result {

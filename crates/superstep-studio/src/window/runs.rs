@@ -14,7 +14,7 @@ use super::{Reply, Studio};
 use crate::disk::parse_json;
 use crate::{
     Breakpoint, CheckedEdit, Continuation, Difference, ForkPreview, Forking, GraphSource, Pace,
-    RunEdit, Runs, Start, Version, VersionCheck,
+    RunEdit, RunStatus, Runs, Start, Version, VersionCheck,
 };
 
 /// A person's answer to an interrupt.
@@ -101,8 +101,14 @@ impl Studio {
     }
 
     /// Abandons a run's running nodes. Effects in flight finish, and it can be resumed.
+    /// A waiting run leaves the inbox until it is resumed, and can then be deleted.
     pub async fn stop_run(&self, run: &str) -> Reply<()> {
-        self.follower(run).await?.reins()?.control.pause_within(Duration::ZERO);
+        let follower = self.follower(run).await?;
+        if follower.runs.summary(run).await?.status == RunStatus::Waiting {
+            follower.runs.abandon(run).await?;
+            return follower.catch_up().await;
+        }
+        follower.reins()?.control.pause_within(Duration::ZERO);
         Ok(())
     }
 

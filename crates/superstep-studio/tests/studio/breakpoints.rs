@@ -1,5 +1,7 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
-use superstep_studio::{Breakpoint, Pace, Place, RunStatus, check_condition};
+use superstep_studio::{Breakpoint, Pace, Place, RunStatus, SpanKind, check_condition};
 
 use crate::driving::{chain, counter, inside};
 use crate::window::{GRAPH, REFUND, Window, text};
@@ -34,7 +36,7 @@ async fn a_pause_says_why_and_where_and_a_condition_that_fails_pauses_too() {
     let window = Window::showing(counter());
     let reason =
         window.run(json!(3), before("add", "state.n > 1")).await.head.pause.unwrap().reason;
-    assert!(reason.contains("before add") && reason.contains("`state.n > 1`"), "{reason}");
+    assert_eq!(reason, "The condition `state.n > 1` holds.");
     let broken = window.run(json!(3), before("add", "state.n > 'x'")).await.head.pause.unwrap();
     assert!(broken.reason.contains("failed"), "{}", broken.reason);
 
@@ -132,4 +134,43 @@ async fn a_subgraph_s_tools_node_named_tools_is_no_agent_s_loop() {
     let run = window.run(input, before("sub/tools/other/n", "")).await;
     let failed = run.run.node("sub/tools/one/n").unwrap();
     assert!(failed.error.is_some() && run.head.pause.is_none());
+}
+
+#[tokio::test]
+async fn every_node_in_nested_agents_takes_a_breakpoint_by_the_path_that_its_span_has() {
+    let agent = |more: Value| {
+        let mut agent = json!({ "kind": "agent", "model": "m" });
+        agent.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        agent
+    };
+    let named =
+        |name: &str, node: Value| json!([{ "name": name, "description": "Helps.", "node": node }]);
+    let with_a_tool = agent(json!({ "tools": named("helper", agent(json!({}))) }));
+    let deep = agent(json!({ "kind": "deep_agent", "agents": named("clerk", with_a_tool) }));
+    let nodes = json!({ "team": { "kind": "sequential", "agents": named("lead", deep) } });
+    let window = Window::showing(json!({ "nodes": nodes, "edges": chain(&["team"]) }));
+    let calling = |tool: &str, arguments: &str| json!({ "when": format!("'{tool}' in tools and tool_results.{tool} is undefined"), "call": { tool: arguments } });
+    let rules = json!([
+        calling("task", "{'subagent_type': 'clerk', 'description': 'Do it.'}"),
+        calling("helper", "{'request': 'Help.'}"),
+        { "say": "Done." }
+    ]);
+    let settings =
+        json!({ "version": 1, "models": { "m": { "provider": "scripted", "rules": rules } } });
+    std::fs::write(window.path("superstep.json"), settings.to_string()).unwrap();
+
+    let straight = window.run(json!("Go."), json!([])).await;
+    let visits = straight.run.spans.values().filter(|span| span.kind == SpanKind::Node);
+    let paths: BTreeSet<String> = visits.map(|span| span.path.clone()).collect();
+    assert!(paths.contains("team/lead/clerk/helper/model"), "{paths:?}");
+    let breakpoints = paths.iter().map(|node| json!({ "type": "before", "node": node }));
+    let (mut run, mut hit) =
+        (window.run(json!("Go."), breakpoints.collect()).await, BTreeSet::new());
+    while let Some(pause) = &run.head.pause {
+        let moment = window.moment(&run, None, &pause.place).await;
+        assert!(moment.editable && !moment.edges.is_empty(), "{pause:?}");
+        hit.extend(run.head.next.clone());
+        run = window.go_on(&run, Pace::Run).await;
+    }
+    assert_eq!((hit, run.output()), (paths, straight.output()));
 }

@@ -42,6 +42,11 @@ async fn the_inbox_has_every_open_question_and_answering_one_leaves_the_rest() {
     window.reply(&first, json!("L")).await;
     expected.retain(|question| *question != first.head.interrupts[0].question);
     assert_eq!(asked().await, expected);
+
+    window.studio.stop_run(first.id()).await.unwrap();
+    assert_eq!(asked().await, expected[1..]);
+    let again = window.go_on(&first, Pace::Run).await;
+    assert_eq!(window.reply(&again, json!("red")).await.output().as_object().unwrap().len(), 2);
 }
 
 #[tokio::test]
@@ -86,7 +91,8 @@ async fn a_saved_run_opens_and_forks_where_its_graph_never_was() {
     assert_eq!(there.stopped(&fork.unwrap()).await.output(), 3);
     assert_ne!(there.studio.open_run_file(Path::new("got.run.db")).await.unwrap().id, opened.id);
 
-    for wrong in ["shop.sql", "missing.run.db"].map(Path::new) {
+    std::fs::write(there.path("empty.db"), "").unwrap();
+    for wrong in ["shop.sql", "empty.db", "missing.run.db"].map(Path::new) {
         assert!(there.studio.open_run_file(wrong).await.is_err());
         assert!(there.studio.open_database(Some(wrong)).await.is_err());
     }
