@@ -49,7 +49,7 @@ test("two approvals inside an agent used as a tool outlast a restart", async ({
     models.default = { provider: "openai", model: "small", base_url: model.url };
   });
   model.reply = (messages) => {
-    const isClerk = messages[0].content.includes("clerk");
+    const isClerk = JSON.stringify(messages[0]).includes("the clerk");
     if (messages.at(-1).role === "tool") return { content: isClerk ? "Paid both." : "All done." };
     return isClerk
       ? calling(["pay", { to: "first", amount: 10 }], ["pay", { to: "second", amount: 20 }])
@@ -139,16 +139,16 @@ test("a run pauses and steps inside a sub-agent, and shows who has control", asy
   await studio.keys(Key.F10);
   await eventually(() => studio.attribute(row("tool risk"), "data-status")).toBe("done");
   await eventually(() => studio.nodeStatus("model")).toBe("queued");
+  await studio.browser.$(row("tool risk")).doubleClick();
+  await eventually(() => trail(studio)).toEqual(["desk", "desk", "billing", "risk"]);
+  await eventually(() => studio.nodeStatus("score")).toBe("done");
+
   await studio.press("Chat");
   await studio.press("Go on");
   await eventually(() => studio.text(".turn")).toMatch(
     /desk Hands over to billing billing risk .* It is low\. desk Billing says/,
   );
   await eventually(() => studio.texts(".agent-bar button")).toEqual(["desk", "billing", "desk"]);
-
-  await studio.browser.$(row("tool risk")).doubleClick();
-  await eventually(() => trail(studio)).toEqual(["desk", "desk", "billing", "risk"]);
-  await eventually(() => studio.nodeStatus("score")).toBe("done");
 });
 
 test("tools and sub-agents are added, changed and removed on the card", async ({ machine }) => {

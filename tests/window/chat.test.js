@@ -57,12 +57,19 @@ test("a conversation is Markdown that loads nothing, and outlasts a restart", as
 
   await studio.press("New thread");
   await eventually(() => studio.texts(".turn")).toEqual([]);
+  // The command blocks this process, and with it the model server.
+  machine.rewrite("superstep.json", ({ models }) => {
+    const rules = [{ say: "You first said: {{ messages[1].content }}" }];
+    models.default = { provider: "scripted", rules };
+  });
   machine.superstep("run", "reply.graph.json", "--thread", "shell", "--input", '"From a shell"');
   await studio.press("Open a thread");
   await studio.pick("shell");
   await eventually(() => studio.texts(".turn .said")).toEqual(["From a shell"]);
   machine.superstep("run", "reply.graph.json", "--thread", "shell", "--input", '"Again"');
-  await eventually(() => studio.text(".turn")).toContain("You first said: From a shell");
+  await eventually(() => studio.text(".turn")).toContain(
+    "Again answer You first said: From a shell",
+  );
 });
 
 test("a reply streams, and a stopped turn is abandoned only on purpose", async ({ machine }) => {

@@ -3,9 +3,9 @@ import { Channel } from "@tauri-apps/api/core";
 import { useEffect } from "react";
 import { create } from "zustand";
 import { type Answer, type ChatView, commands, type TurnView } from "../bindings";
-import { breakpointsToStart } from "../debugger/breakpoints";
+import { breakpointsFor, breakpointsToStart } from "../debugger/breakpoints";
 import { afterEdits, useGraph } from "../editor/store";
-import { pinnedOutline, useRun, watchRun } from "../run/store";
+import { useRun, watchRun } from "../run/store";
 import { rootFile, useFocus } from "../shell/focus";
 import { withConsent } from "../trust/withConsent";
 import { useWorkspace } from "../workspace/store";
@@ -71,10 +71,7 @@ export function useCanChat(): boolean {
 
 /** Has the canvas and the panels follow a turn's run. */
 export async function showRun(run: string) {
-  if (useRun.getState().id === run) return;
-  await watchRun(run);
-  const graphs = useFocus.getState().trail.filter(({ agent }) => agent === undefined);
-  await Promise.all(graphs.map(({ path }) => pinnedOutline(path)));
+  if (useRun.getState().id !== run) await watchRun(run);
 }
 
 export async function sendDraft() {
@@ -92,6 +89,6 @@ export async function sendDraft() {
 
 export async function continueTurn(run: string, answers: Answer[] = []) {
   await showRun(run);
-  const breakpoints = await breakpointsToStart();
+  const breakpoints = await breakpointsFor("pinned");
   await withConsent(() => commands.resumeRun(run, answers, breakpoints, "run", "pinned"));
 }
