@@ -105,7 +105,10 @@ test("a change of state pauses a loop, and watches follow the scrubber", async (
 
   await studio.press("State");
   await eventually(() => studio.text("[data-changed]")).toMatch(/n: 4 ?was 3/);
-  await studio.fill("Watch an expression", "state.n * 100");
+  await studio.fill("Watch an expression", "state.");
+  await eventually(() => studio.text(".offers")).toBe("n");
+  await studio.keys(Key.Tab);
+  await studio.type(" * 100");
   await studio.keys(Key.Enter);
   await eventually(() => studio.text(".watch")).toContain("400");
   await studio.click('[aria-label="Scrub through the steps"]');

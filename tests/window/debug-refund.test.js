@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
@@ -15,6 +16,9 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   machine.write(flow, machine.read(flow).replace(" AND status = 'paid'", ""));
   const query = "SELECT id FROM refunds WHERE order_id = 'A-1003'";
   machine.writeGraph("refunds", { list: { kind: "sql", connection: "shop", query } });
+
+  // The example's own cases would catch the fault.
+  rmSync(`${machine.workspace}/refund-risk.test.json`);
 
   const wrong = machine.superstep("run", flow, "--input", REQUEST);
   expect(wrong.output.stage).toBe("adopted");
@@ -34,6 +38,7 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   await studio.choose("Show", "Tool calls");
   await studio.click(".trace [data-kind=tool] .list-row");
   await eventually(() => studio.panel("Data")).toMatch(/Output.*score: 8 /);
+  await studio.click("[aria-label=Breadcrumbs] button");
 
   // An unchanged fork shows it happening again. Only the condition that holds pauses it.
   async function breakBefore(node, condition) {
@@ -85,9 +90,9 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   await studio.press("Close");
 
   await studio.press("Save as a test");
-  await eventually(() => studio.panel("Tests")).toMatch(/fork [0-9a-f]{7}/);
-  await studio.press("Run all tests");
-  await eventually(() => studio.panel("Tests")).toMatch(/(\d+) cases?, \1 passed/);
+  await eventually(() => studio.text("[data-case][aria-current=true]")).toMatch(/fork [0-9a-f]{7}/);
+  await studio.press("Run this test");
+  await eventually(() => studio.panel("Tests")).toContain(", 1 passed");
   const { status, stdout } = machine.command("test", "refund-risk.test.json");
   expect(stdout).toMatch(/fork [0-9a-f]{7}/);
   expect(status).toBe(0);

@@ -89,7 +89,7 @@ test("another program's database is followed live", async ({ machine, studio }) 
   await eventually(() => studio.texts("[data-run]")).toEqual([]);
 });
 
-test("the trace is searched, priced and sent on without its content", async ({ machine }) => {
+test("the trace is searched, and sent on without its content", async ({ machine }) => {
   const received = [];
   const receiver = createServer(async (request, response) => {
     received.push(await buffer(request));
@@ -111,18 +111,34 @@ test("the trace is searched, priced and sent on without its content", async ({ m
   await studio.click(".trace [data-kind=model] .list-row");
   await eventually(() => studio.panel("Data")).toMatch(/First token.*Sent to the model.*whale/);
 
-  await studio.press("Model prices");
-  await studio.fill("Input price of default", "1000000");
-  await studio.fill("Output price of default", "0");
-  await studio.press("Save");
-  await eventually(() => studio.text(".usage")).toMatch(/Tokens: ([\d,]+) in.*Cost: \1\.00/);
-
   await studio.press("Send the trace over OTLP");
   await studio.fill("Endpoint", `http://127.0.0.1:${receiver.address().port}`);
   await studio.press("Send");
   await eventually(() => studio.text(".toast")).toMatch(/Sent \d+ spans/);
-  expect(Buffer.concat(received).includes("gen_ai.usage.input_tokens")).toBe(true);
+  expect(Buffer.concat(received).includes("gen_ai.operation.name")).toBe(true);
   expect(Buffer.concat(received).includes("whale")).toBe(false);
+});
+
+test("a price that is set afterwards gives a run its cost", async ({ machine, model }) => {
+  machine.rewrite("superstep.json", ({ models }) => {
+    models.real = { provider: "openai", model: "small", base_url: model.url };
+  });
+  machine.writeGraph("hello", { ask: { kind: "model", model: "real", prompt: "Say hello." } });
+  const studio = await machine.openStudio([`${machine.workspace}/hello.graph.json`]);
+  await studio.press("Run");
+  await studio.press("Allow");
+  await eventually(() => studio.runStatus()).toBe("completed");
+  await studio.press("Trace");
+  await eventually(() => studio.text(".usage")).toBe("Tokens: 12 in, 5 out");
+
+  await studio.press("Model prices");
+  await studio.fill("Input price of small", "1,5");
+  await studio.press("Save");
+  await eventually(() => studio.text("[role=dialog] [role=alert]")).toContain("not a number");
+  await studio.fill("Input price of small", "100");
+  await studio.fill("Output price of small", "1000");
+  await studio.press("Save");
+  await eventually(() => studio.text(".usage")).toContain("Cost: 0.0062");
 });
 
 test("a saved test names the node at which a changed graph diverges", async ({ machine }) => {

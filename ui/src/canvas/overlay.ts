@@ -21,10 +21,11 @@ const useOverlay = create<Overlay>(() => ({ progress: null, notes: new Map(), va
 export function RunOverlay() {
   const progress = useProgress();
   const moment = useMoment((state) => state.moment);
-  const running = useRun(({ head }) => head?.status === "running");
+  const status = useRun(({ head }) => head?.status);
   const lookingBack = useFocus(({ step }) => step !== null);
-  // Values would only flicker on the wires of a run that is moving.
-  const still = running && !lookingBack ? undefined : moment;
+  // Values would only flicker while a run moves, and nothing waits once it is over.
+  const still =
+    lookingBack || (status !== "running" && status !== "completed") ? moment : undefined;
   useLayoutEffect(() => useOverlay.setState({ progress }), [progress]);
   useLayoutEffect(() => {
     useOverlay.setState({

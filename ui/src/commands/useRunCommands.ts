@@ -44,6 +44,8 @@ export function useRunCommands() {
   const lookingBack = useFocus((state) => state.step !== null);
   const head = useRun((run) => run.head);
   const live = head?.controllable ? head.id : undefined;
+  // Stopping a run that waits withdraws its questions, so that it can be deleted.
+  const stoppable = live ?? (head?.status === "waiting" ? head.id : undefined);
   const resume = (pace: Pace) => canResume() && (() => resumeRun(pace));
   // In the past these keys walk the record, and run nothing.
   const step = (pace: Pace, move: Move) =>
@@ -86,7 +88,7 @@ export function useRunCommands() {
       name: "Stop",
       icon: Square,
       ...on("Shift+F5"),
-      run: !!live && (() => commands.stopRun(live)),
+      run: !!stoppable && (() => commands.stopRun(stoppable)),
     },
     ...commandsFor(nodes),
     breakOnField: {

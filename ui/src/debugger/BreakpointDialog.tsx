@@ -7,6 +7,7 @@ import { Field } from "../form/Field";
 import { FormDialog, TextInput } from "../shell/FormDialog";
 import { currentPath, useFocus } from "../shell/focus";
 import { existing, putMark, removeMark } from "./breakpoints";
+import { ExpressionInput } from "./ExpressionInput";
 
 type Conditional = Exclude<Breakpoint, { type: "error" }>;
 
@@ -53,7 +54,8 @@ function BreakpointDialog({ initial, isSet }: { initial: Conditional; isSet: boo
         note="optional"
         help={`An expression that sees ${SEES[at.type]}, \`state\`, \`start\` and \`nodes\`.`}
       >
-        <TextInput
+        <ExpressionInput
+          node={at.type === "state" ? undefined : at.node}
           label="Condition"
           placeholder="Always"
           value={at.condition ?? ""}

@@ -74,7 +74,7 @@ function WriteRow({ write }: { write: Write | undefined }) {
     focus({ step: step?.id ?? null });
   }
   return (
-    <div className="write" data-later={isLater}>
+    <div className="write">
       <div className="row">
         <button type="button" className="list-row" aria-label={`Go to ${who}`} onClick={show}>
           <Icon className="faint" />
@@ -86,6 +86,7 @@ function WriteRow({ write }: { write: Write | undefined }) {
           </code>
           <span className="figure">
             {by === "node" && step ? `step ${step.number}` : formatMoment(at)}
+            {isLater && ", later"}
           </span>
         </button>
         {by === "node" && step && forkable && (

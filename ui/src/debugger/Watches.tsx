@@ -5,9 +5,9 @@ import { IconButton } from "../controls/Button";
 import { Section } from "../controls/Section";
 import { withCode } from "../controls/withCode";
 import { Inline } from "../json/JsonTree";
-import { TextInput } from "../shell/FormDialog";
 import { useLatest } from "../shell/useLatest";
 import { setWatches, useWatches } from "./breakpoints";
+import { ExpressionInput } from "./ExpressionInput";
 import { useViewpoint } from "./moment";
 
 /** Expressions that are worked out again for every step in view. */
@@ -51,7 +51,7 @@ export function Watches() {
           setTyped("");
         }}
       >
-        <TextInput
+        <ExpressionInput
           label="Watch an expression"
           placeholder="Add an expression"
           value={typed}

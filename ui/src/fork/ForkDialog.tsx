@@ -110,6 +110,12 @@ function ForkForm({ run, step, setStep }: { run: string; step: Step; setStep(ste
 }
 
 function callsIn(calls: { model_calls: number; tool_calls: number; live_calls: number }) {
-  const reused = `${counted(calls.model_calls, "model call")} and ${counted(calls.tool_calls, "other call")}`;
-  return `It reuses ${reused}, and makes ${calls.live_calls === 0 ? "no new one" : `at least ${calls.live_calls} anew`}.`;
+  const { model_calls, tool_calls, live_calls } = calls;
+  const reused = [
+    model_calls > 0 && counted(model_calls, "model call"),
+    tool_calls > 0 && counted(tool_calls, "other call"),
+  ].filter(Boolean);
+  const anew = live_calls > 0 ? `at least ${counted(live_calls, "new call")}` : "no new call";
+  const reuses = reused.length > 0 ? `reuses ${reused.join(" and ")}, and ` : "";
+  return `As far as can be foreseen, the fork ${reuses}makes ${anew}.`;
 }

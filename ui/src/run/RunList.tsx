@@ -1,10 +1,12 @@
 import { Database, GitFork, Inbox, ListFilter, X } from "lucide-react";
+import { useState } from "react";
 import type { RunSummary } from "../bindings";
 import { IconButton } from "../controls/Button";
 import { formatMoment } from "../controls/format";
 import { Section } from "../controls/Section";
 import { StatusIcon } from "../controls/Status";
 import { showDatabase } from "../runs/files";
+import { valuesIn } from "../runs/format";
 import { showInbox } from "../runs/Inbox";
 import { showRuns } from "../runs/RunsPage";
 import { openRun } from "../shell/navigation";
@@ -14,6 +16,10 @@ import { useRun } from "./store";
 
 export function RunList() {
   const { list, error, runAt, onReach } = useRuns(ALL_RUNS);
+  // Remembered, because a list that is scrolled far down no longer holds its first row.
+  const [newest, setNewest] = useState<string>();
+  if (runAt(0) && runAt(0)?.id !== newest) setNewest(runAt(0)?.id);
+  const isNewestOpen = useRun(({ id }) => id === newest);
   return (
     <Section
       title="Runs"
@@ -51,7 +57,13 @@ export function RunList() {
       {list?.total === 0 && (
         <p className="hint">Runs are kept here, also those from the command line.</p>
       )}
-      <VirtualList label="Recent runs" count={list?.total ?? 0} rowHeight={40} onReach={onReach}>
+      <VirtualList
+        label="Recent runs"
+        count={list?.total ?? 0}
+        rowHeight={40}
+        current={isNewestOpen ? 0 : -1}
+        onReach={onReach}
+      >
         {(index) => <RunRow run={runAt(index)} />}
       </VirtualList>
     </Section>
@@ -75,7 +87,7 @@ function RunRow({ run }: { run: RunSummary | undefined }) {
       <span className="figure">{formatMoment(run.started_at)}</span>
       <span className="row faint small">
         {run.parent && <GitFork />}
-        <span className="clip">{run.preview}</span>
+        <span className="clip">{valuesIn(run.preview)}</span>
       </span>
     </button>
   );

@@ -12,6 +12,7 @@ import { useState } from "react";
 import type { RunStatus, RunSummary } from "../bindings";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
+import { Checkbox } from "../controls/Checkbox";
 import { closeDialog, Dialog, showDialog } from "../controls/dialog";
 import { Empty } from "../controls/Empty";
 import { counted, formatMoment } from "../controls/format";
@@ -133,7 +134,9 @@ function RunsPage({ ticked: initial }: { ticked: RunSummary[] }) {
 function Row({ run, ticked, tick }: { run: RunSummary; ticked: boolean; tick(): void }) {
   return (
     <div className="row runs-row">
-      <input type="checkbox" aria-label={`Tick ${run.id}`} checked={ticked} onChange={tick} />
+      <Checkbox label={`Tick ${run.id}`} checked={ticked} onChange={tick}>
+        {false}
+      </Checkbox>
       <button
         type="button"
         className="list-row"

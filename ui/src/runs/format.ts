@@ -23,3 +23,9 @@ export const formatTokens = ({
 /** A total that leaves out a model with no price is only a floor. */
 export const formatTotalCost = ({ cost, unpriced }: Usage) =>
   cost === null ? undefined : `${unpriced.length > 0 ? "at least " : ""}${formatCost(cost)}`;
+
+/** The values at the start of some JSON text, which tell runs apart better than its field names. */
+export function valuesIn(preview: string): string {
+  const parts = [...preview.matchAll(/"((?:\\.|[^"\\])*)"?(:)?|[-\w.+]+/g)];
+  return parts.flatMap(([word, text, isName]) => (isName ? [] : (text ?? word))).join(" · ");
+}

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import type { KeyboardEvent, ReactNode } from "react";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { closeDialog, Dialog } from "../controls/dialog";
@@ -50,6 +50,7 @@ type InputProps = {
   value: string;
   placeholder?: string;
   onChange(text: string): void;
+  onKeyDown?(event: KeyboardEvent): void;
 };
 
 export function TextInput({ label, onChange, ...rest }: InputProps) {

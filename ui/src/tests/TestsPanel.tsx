@@ -116,7 +116,7 @@ function CaseRow({ test, current, choose }: { test?: Case; current: boolean; cho
       <span className="clip">{test.name}</span>
       <span className="grow clip faint small">{test.file.replace(/\.test\.json$/, "")}</span>
       <span className="figure">
-        {verdict && !verdict.skipped && formatDuration(verdict.duration_ms)}
+        {verdict && !verdict.skipped && formatDuration(verdict.duration_ms ?? 0)}
       </span>
     </button>
   );

@@ -47,6 +47,7 @@ function Waterfall({ run }: { run: string }) {
   const found = search.value;
 
   const all = useMemo(() => rowsOf(spans), [spans]);
+  const hasUsage = useMemo(() => spans.some(({ usage }) => usage !== null), [spans]);
   const wanted = useMemo(() => {
     const fits = FILTERS[filter ?? ""];
     if (!fits && !found) return undefined;
@@ -92,7 +93,7 @@ function Waterfall({ run }: { run: string }) {
       ) : (
         <VirtualList
           label="Spans"
-          className="rows trace"
+          className={hasUsage ? "rows trace with-usage" : "rows trace"}
           count={rows.length}
           rowHeight={24}
           current={selected === undefined ? -1 : rows.findIndex(({ span }) => span.id === selected)}
