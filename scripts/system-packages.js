@@ -30,7 +30,7 @@ The window tests also need WebKitWebDriver, Xvfb, D-Bus and GNOME Keyring.`);
   }
 }
 
-function installWithApt(packages) {
+export function installWithApt(packages) {
   const missing = packages.filter(
     (name) => !output("dpkg-query", ["--status", name])?.includes(" ok installed\n"),
   );

@@ -14,8 +14,8 @@ export const cache = join(
   "services",
 );
 
-/** The folder of programs from one conda-forge package, built for the CPU. */
-export async function ensureProgram(name, version) {
+/** The folder of programs from one conda-forge package; by default, its build for the CPU. */
+export async function ensureProgram(name, version, build = "cpu*") {
   const prefix = await cached(`${name}-${version}`, (folder) => {
     if (!output("micromamba", ["--version"])) {
       fail(
@@ -26,8 +26,8 @@ export async function ensureProgram(name, version) {
     }
     say(`Installing ${name} from conda-forge`);
     const from = ["--override-channels", "--channel", "conda-forge"];
-    const build = `${name}=${version}=cpu*`;
-    run("micromamba", ["create", "--yes", "--quiet", "--prefix", folder, ...from, build]);
+    const wanted = `${name}=${version}=${build}`;
+    run("micromamba", ["create", "--yes", "--quiet", "--prefix", folder, ...from, wanted]);
   });
   return join(prefix, process.platform === "win32" ? "Library" : "", "bin");
 }

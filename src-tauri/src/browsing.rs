@@ -55,6 +55,18 @@ pub(crate) async fn open_database(studio: Studio<'_>, path: Option<String>) -> R
     studio.open_database(path.as_deref().map(Path::new)).await
 }
 
+/// Lists and follows a server's runs. An empty token is looked for in the keychain and the environment.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn connect_server(
+    studio: Studio<'_>,
+    address: String,
+    token: String,
+    remember: bool,
+) -> Reply<()> {
+    studio.connect_server(&address, &token, remember).await
+}
+
 /// Removes these runs, or none of them if one is running or needs an answer.
 #[tauri::command]
 #[specta::specta]

@@ -106,6 +106,7 @@ pub fn bridge() -> Builder<Wry> {
             browsing::save_run_file,
             browsing::open_run_file,
             browsing::open_database,
+            browsing::connect_server,
             browsing::delete_runs,
             browsing::prune_runs,
         ])

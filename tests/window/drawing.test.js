@@ -49,8 +49,9 @@ test("a flow with a type, a model, a question, a branch and a loop is built and 
   await studio.choose("model", "writer");
   await studio.choose("output", "string");
   await studio.fill("prompt", "Write about {{ start.to");
-  await eventually(() => studio.text(".cm-tooltip-autocomplete")).toContain("topic");
-  await studio.click(".cm-tooltip-autocomplete li");
+  const completions = ".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)";
+  await eventually(() => studio.text(completions)).toContain("topic");
+  await studio.click(`${completions} li`);
   await studio.type(" }}");
 
   await studio.select("write");

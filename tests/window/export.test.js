@@ -12,18 +12,13 @@ test("the code follows an edit, and lists what stays Jinja", async ({ machine })
   });
   const studio = await machine.openStudio([join(machine.workspace, "shout.graph.json")]);
   await studio.press("Code");
-  await studio.press("src/shout.rs");
-  // The editor draws only the lines in view.
-  const code = async () => {
-    await studio.browser.execute(() =>
-      document.querySelector(".export-files > .scroll.stack")?.scrollTo(0, 1e6),
-    );
-    return studio.panel("Code");
-  };
-  await eventually(code).toContain("input.to_uppercase()");
+  await eventually(() => studio.panel("Code")).toContain("use superstep");
 
   await studio.select("loud");
-  await studio.fill("Expr", "input | title");
+  await studio.fill("expr", "input | lower");
+  await eventually(() => studio.panel("Code")).toContain("input.to_lowercase()");
+
+  await studio.fill("expr", "input | title");
   await studio.press("Still Jinja");
   await eventually(() => studio.panel("Code")).toContain("Because title is not translated");
 });

@@ -175,6 +175,8 @@ export const commands = {
 	openRunFile: (path: string) => __TAURI_INVOKE<RunSummary>("open_run_file", { path }),
 	/**  Lists and follows the runs of any program's database; with null, the workspace's again. */
 	openDatabase: (path: string | null) => __TAURI_INVOKE<null>("open_database", { path }),
+	/**  Lists and follows a server's runs. An empty token is looked for in the keychain and the environment. */
+	connectServer: (address: string, token: string, remember: boolean) => __TAURI_INVOKE<null>("connect_server", { address, token, remember }),
 	/**  Removes these runs, or none of them if one is running or needs an answer. */
 	deleteRuns: (runs: string[]) => __TAURI_INVOKE<null>("delete_runs", { runs }),
 	/**  Removes completed and failed runs by a rule, or says how many that would be. */

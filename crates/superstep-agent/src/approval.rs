@@ -19,7 +19,7 @@ pub(crate) enum Verdict {
 }
 
 pub(crate) fn ask(ctx: &Ctx, tool: &ToolDef, arguments: &Json) -> Result<Verdict> {
-    let mut parameters = tool.info.parameters.clone();
+    let mut parameters = Json::clone(&tool.info.parameters);
     let definitions = parameters.as_object_mut().and_then(|root| root.remove("$defs"));
     let mut edit = verdict("edit", &["action", "arguments"]);
     edit["properties"]["arguments"] = parameters;

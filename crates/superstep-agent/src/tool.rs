@@ -232,7 +232,7 @@ impl ToolDef {
         Fut: Future<Output = Result<Stream<R>>> + Send + 'static,
     {
         let arguments = Enveloped::new(arguments, "input");
-        let info = ToolInfo { name, description, parameters: arguments.json() };
+        let info = ToolInfo { name, description, parameters: arguments.json().into() };
         let envelope = arguments.clone();
         let call = Box::new(move |sent: Json, ctx| {
             let typed =

@@ -108,6 +108,10 @@ pub(crate) enum Command {
     Otlp(crate::otlp::Otlp),
     /// Write a graph as a Rust crate
     Export(crate::exporting::Export),
+    /// Offer a workspace's graphs as an HTTP service
+    Serve(crate::serving::Serve),
+    /// Run the runs that servers hand to a Temporal task queue
+    Worker(crate::serving::Work),
     /// Rewrite graph files in the canonical form
     Fmt {
         #[arg(required = true, value_name = "FILE")]

@@ -1,7 +1,6 @@
 //! Prints what a run does while it does it.
 
-use serde_json::{Map, json};
-use superstep_core::{Interrupt, Json};
+use superstep_core::Interrupt;
 use superstep_graph::journal::{Entry, Event};
 use superstep_studio::{Happening, Progress, Span, SpanKind, SpanStatus};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -18,7 +17,7 @@ pub(crate) fn print(
     let mut waiting = Vec::new();
     while let Some(happening) = happenings.blocking_recv() {
         match format {
-            Format::Json => print_json(&event_line(&happening)),
+            Format::Json => print_json(&happening.live().line()),
             Format::Human => narrator.tell(&happening),
         }
         if let Happening::Entry(Entry { event: Event::Suspended { interrupts }, .. }) = happening {
@@ -27,29 +26,6 @@ pub(crate) fn print(
     }
     narrator.end_text();
     waiting
-}
-
-/// `{"event": NAME, …}`, with the event's own fields after its name.
-fn event_line(happening: &Happening) -> Json {
-    match happening {
-        Happening::Chunk { address, chunk } => json!({
-            "event": "chunk",
-            "node": address.node_path(),
-            "address": address,
-            "chunk": chunk.payload().ok(),
-        }),
-        Happening::Entry(Entry { seq, at, event }) => {
-            let mut line = Map::new();
-            if let Json::Object(tagged) = json!(event)
-                && let Some((name, Json::Object(fields))) = tagged.into_iter().next()
-            {
-                let head = [("event", json!(name)), ("seq", json!(seq)), ("at", json!(at))];
-                line.extend(head.map(|(key, value)| (key.to_owned(), value)));
-                line.extend(fields);
-            }
-            line.into()
-        }
-    }
 }
 
 #[derive(Default)]

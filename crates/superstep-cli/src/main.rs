@@ -12,6 +12,7 @@ mod inspecting;
 mod live;
 mod otlp;
 mod running;
+mod serving;
 mod stored;
 mod terminal;
 mod testing;
@@ -81,6 +82,8 @@ async fn obey(command: Command, format: Format) -> Result<Exit, Failure> {
         Command::Export(export) => exporting::export(export, format),
         Command::Fmt { files, check } => files::fmt(&files, check, format),
         Command::Mermaid { file } => files::mermaid(&file, format),
+        Command::Serve(serve) => serving::serve(serve, format).await,
+        Command::Worker(work) => serving::work(work, format).await,
         Command::Schema => files::schema(format),
         Command::Reset { database, workspace } => files::reset(&database, &workspace, format).await,
     }

@@ -71,6 +71,11 @@ impl Secret {
         self.reveal_text().await.map(drop)
     }
 
+    /// The value, for a client that sends it itself.
+    pub async fn read(&self) -> Result<String> {
+        self.reveal_text().await.map(|(_, prefixed)| prefixed)
+    }
+
     pub(crate) fn prefix_text(&self) -> &str {
         &self.prefix
     }

@@ -38,17 +38,17 @@ impl Address {
 
     /// A visit to a node of the graph that runs at this address.
     pub fn node(&self, name: &str, visit: u32) -> Self {
-        self.child(format_args!("{}#{visit}", escape(name)))
+        self.child([&escape(name), "#", itoa::Buffer::new().format(visit)])
     }
 
     /// A labelled part of the work at this address.
     pub fn part(&self, label: &str) -> Self {
-        self.child(format_args!("@{}", escape(label)))
+        self.child(["", "@", &escape(label)])
     }
 
-    fn child(&self, segment: fmt::Arguments<'_>) -> Self {
+    fn child(&self, [before, mark, after]: [&str; 3]) -> Self {
         let slash = if self.is_root() { "" } else { "/" };
-        Self(format!("{}{slash}{segment}", self.0).into())
+        Self([&self.0, slash, before, mark, after].concat().into())
     }
 
     /// Whether this is the root graph's address.

@@ -134,8 +134,8 @@ pub struct ToolInfo {
     pub name: String,
     /// When to use it.
     pub description: String,
-    /// The JSON Schema of its arguments.
-    pub parameters: Json,
+    /// The JSON Schema of its arguments, shared by every request that offers the tool.
+    pub parameters: Arc<Json>,
 }
 
 /// Sampling settings. One left unset is not sent.

@@ -141,9 +141,14 @@ impl Module<'_, '_> {
         calls.extend(checks_input.then(|| quote!(check_input(input_schema()?))));
         calls.extend(graph.output.is_checked().then(|| quote!(check_output(#output))));
         self.traits.extend((checks_input || graph.output.is_checked()).then_some("CheckedEnds"));
+        // A closure on `start` comes before anything else could tell Rust its type.
+        let is_read = graph.branches.iter().any(|branch| branch.from == START)
+            || graph.edges.iter().any(|(_, edge)| edge.from == START && !edge.map.is_empty());
+        let input = self.project.input_of_graph(graph);
+        let input = is_read.then(|| self.project.types.spell(&input)).into_iter();
         let new = match graph.has_state() {
-            true => quote!(Graph::with_state(#name, initial_state)),
-            false => quote!(Graph::new(#name)),
+            true => quote!(Graph #(::<#input, _, _>)* ::with_state(#name, initial_state)),
+            false => quote!(Graph #(::<#input, _>)* ::new(#name)),
         };
         quote!(let mut graph = #new; #(graph.#calls;)*)
     }

@@ -102,7 +102,8 @@ impl<'p, 'a> Package<'p, 'a> {
             .map_err(|error| {
                 ExportError::Unusable(format!("the graph's test file is not valid JSON: {error}"))
             })?;
-        let mut names = Namespace::reserving(&["replay", "the_graph_compiles", "build"]);
+        let mut names =
+            Namespace::reserving(&["replay", "the_graph_compiles", "assert_case_passes"]);
         let replayable =
             file["cases"].as_array().into_iter().flatten().filter(|case| case["live"] != true);
         let tests = replayable.filter_map(|case| case["name"].as_str()).map(|case| {
@@ -110,29 +111,32 @@ impl<'p, 'a> Package<'p, 'a> {
             quote!(#[tokio::test] async fn #name() -> Result<()> { replay(#case).await })
         });
         let tests: Vec<_> = tests.collect();
-        let flow = quote! {
+        let building = quote! {
             let settings = concat!(env!("CARGO_MANIFEST_DIR"), "/superstep.json");
-            let flow = #library::build(&Connections::load(settings)?)?.compile();
+            let graph = #library::build(&Connections::load(settings)?)?;
         };
         let (about, first) = match tests.is_empty() {
             true => (
                 "The graph has no test cases yet.",
-                quote!(#[test] fn the_graph_compiles() -> Result<()> { #flow flow.map(drop) }),
+                quote!(#[test] fn the_graph_compiles() -> Result<()> { #building graph.compile().map(drop) }),
             ),
             false => (
                 "The graph's test cases, replayed from what they recorded: nothing is sent.",
                 quote! {
                     async fn replay(case: &str) -> Result<()> {
-                        #flow
-                        superstep::testing::assert_case_passes(&flow?, include_str!("cases.json"), case).await;
+                        #building
+                        assert_case_passes(&graph.compile()?, include_str!("cases.json"), case).await;
                         Ok(())
                     }
                 },
             ),
         };
-        let imports = vec![quote!(
-            use superstep::{Connections, Result};
-        )];
+        let testing = (!tests.is_empty()).then(|| {
+            quote!(
+                use superstep::testing::assert_case_passes;
+            )
+        });
+        let imports = vec![quote!(#testing use superstep::{Connections, Result};)];
         Ok(SourceFile {
             about: about.into(),
             imports,

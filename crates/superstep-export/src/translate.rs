@@ -11,12 +11,13 @@ mod operators;
 mod paths;
 mod truth;
 mod value;
+mod variables;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use superstep_connect::typed::{self, Form, Term};
 use superstep_core::Json;
-use superstep_file::model::{Graph, Node, START};
+use superstep_file::model::{Graph, Node};
 
 use code::{Code, Rank};
 pub(crate) use code::{can_fail, field_value, returning};
@@ -165,6 +166,9 @@ impl<'t, 'a> Translator<'t, 'a> {
                 let (left, right) = (self.owned(left, list)?, self.owned(right, list)?);
                 Value::new(Code::atom(quote!([#left, #right].concat())), list.clone())
             }
+            (Form::Binary { op: "+" | "*", .. }, Some(Ty::Int | Ty::Float)) => {
+                self.binary(term, true)?
+            }
             _ => {
                 let found = self.evaluate(term, true)?;
                 self.require(found, term)
@@ -206,7 +210,7 @@ impl<'t, 'a> Translator<'t, 'a> {
             Form::Negate(operand) => self.negate(operand),
             Form::Filter { name, of, args } => self.filter(name, of, args),
             _ if truth::is_boolean(term) => Ok(Value::new(self.truth(term, true)?, Ty::Bool)),
-            Form::Binary { op, left, right } => self.binary(term, op, left, right),
+            Form::Binary { .. } => self.binary(term, false),
             Form::If { .. } => refuse("its `if` has no `else`"),
             Form::List(_) | Form::Map(_) => refuse("a list or map in it has no declared type"),
             Form::Slice { .. } => refuse("slices are not translated"),
@@ -217,49 +221,6 @@ impl<'t, 'a> Translator<'t, 'a> {
     fn step(&mut self) -> Translated<()> {
         self.steps += 1;
         if self.steps > MOST_STEPS { refuse("it is too long") } else { Ok(()) }
-    }
-
-    fn context(&self) -> TokenStream {
-        match self.moment {
-            Moment::During(_) => quote!(ctx),
-            Moment::After(_) => quote!(state.ctx()),
-        }
-    }
-
-    fn variable(&mut self, name: &str) -> Translated<Value> {
-        let (graph, context) = (self.graph, self.context());
-        let ty = match (name, self.moment) {
-            ("idempotency_key", _) => {
-                return Ok(Value::new(Code::atom(quote!(#context.idempotency_key())), Ty::Str));
-            }
-            ("input", Moment::During(node)) => {
-                let ty = self.project.input_of(node);
-                return Ok(Value::held(Code::atom(quote!(input)), ty, Held::Place));
-            }
-            ("output", Moment::After(node)) | ("input", Moment::After(node @ START)) => {
-                let ty = self.project.sent_by(graph, node);
-                let held =
-                    if self.takes_slices && ty == Ty::Str { Held::Lent } else { Held::Reference };
-                return Ok(Value::held(Code::atom(quote!(output)), ty, held));
-            }
-            ("state", Moment::After(_)) => {
-                let ty = self.project.state_of(graph);
-                return Ok(Value::held(Code::atom(quote!(state)), ty, Held::Handle));
-            }
-            ("input", Moment::After(node)) => self.project.input_of(&graph.nodes[node]),
-            ("state", _) => self.project.state_of(graph),
-            ("start", _) => self.project.sent_by(graph, START),
-            _ => return refuse(format!("`{name}` as a whole has no Rust type")),
-        };
-        let (local, spelled) = (quote::format_ident!("{name}"), self.types().spell(&ty));
-        if self.fetched.iter().all(|(path, ..)| path != name) {
-            self.fetched.push((
-                name.to_owned(),
-                local.clone(),
-                quote!(#context.#local::<#spelled>()?),
-            ));
-        }
-        Ok(Value::held(Code::atom(quote!(#local)), ty, Held::Shared))
     }
 }
 

@@ -1,11 +1,12 @@
 //! A graph together with every graph that it can reach.
 
+mod stored;
+
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use superstep_connect::Connections;
 use superstep_core::Json;
 use superstep_core::schema::Mismatch;
@@ -287,37 +288,6 @@ pub(crate) fn relative_to(file: &str, path: &str) -> String {
         }
     }
     parts.join("/")
-}
-
-/// The stored form. It keeps each file's text, so that a problem's line stays right.
-#[derive(Serialize, Deserialize)]
-struct Pinned {
-    root: String,
-    files: IndexMap<String, String>,
-    #[serde(default, skip_serializing_if = "Overrides::is_empty")]
-    overrides: Arc<Overrides>,
-}
-
-impl Serialize for Bundle {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let files = self
-            .0
-            .documents
-            .iter()
-            .map(|(file, document)| (file.clone(), document.source().to_owned()));
-        let (root, overrides) = (self.0.root.clone(), Arc::clone(&self.1));
-        Pinned { root, files: files.collect(), overrides }.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Bundle {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Pinned { root, mut files, overrides } = Pinned::deserialize(deserializer)?;
-        let Self(contents, _) = Self::read(&root, |file| {
-            files.swap_remove(file).ok_or_else(|| io::ErrorKind::NotFound.into())
-        });
-        Ok(Self(contents, overrides))
-    }
 }
 
 impl std::fmt::Debug for Bundle {

@@ -32,6 +32,7 @@ struct Parsed {
     positions: OnceLock<Positions>,
     /// The same graph in canonical form; `None` if this is that.
     canonical: OnceLock<Option<Document>>,
+    graph_paths: OnceLock<Vec<Json>>,
 }
 
 impl Document {
@@ -61,7 +62,8 @@ impl Document {
     }
 
     fn new(source: String, json: Json, canonical: OnceLock<Option<Self>>) -> Self {
-        Self(Arc::new(Parsed { source, json, positions: OnceLock::new(), canonical }))
+        let (positions, graph_paths) = Default::default();
+        Self(Arc::new(Parsed { source, json, positions, canonical, graph_paths }))
     }
 
     /// A new graph that passes its input straight to its output.
@@ -156,6 +158,16 @@ impl Document {
             ));
         }
         Ok(Self::from_json(json))
+    }
+
+    /// The value of each field that names a graph file.
+    pub(crate) fn graph_paths(&self) -> &[Json] {
+        self.0.graph_paths.get_or_init(|| {
+            let (mut paths, mut graph) =
+                (Vec::new(), self.json().as_object().cloned().unwrap_or_default());
+            crate::form::for_each_field(&mut graph, "graph", |path| paths.push(path.take()));
+            paths
+        })
     }
 
     pub(crate) fn json(&self) -> &Json {

@@ -1,6 +1,7 @@
 //! What the canvas and the inspector show of a graph.
 
 mod agents;
+mod notes;
 mod streams;
 
 use serde::{Deserialize, Serialize};
@@ -10,9 +11,10 @@ use superstep_core::Json;
 use superstep_graph::Effect;
 
 pub use self::agents::{AgentDrawing, Attached, Attachment, AttachmentRole};
+pub use self::notes::{OutlineNote, Size};
 pub use self::streams::{Delivery, WireStream};
 use crate::bundle::relative_to;
-use crate::model::{self, END, Graph, Graphs, Node, START, note_key};
+use crate::model::{self, END, Graph, Graphs, Node, START};
 use crate::text::Text;
 use crate::{Branch, EdgeEnds, JsonText, Mode, Only, form, kinds};
 
@@ -105,30 +107,6 @@ pub struct Position {
     pub y: f64,
 }
 
-/// The extent of a note.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Type)]
-pub struct Size {
-    /// Across.
-    #[specta(type = Number)]
-    pub width: f64,
-    /// Down.
-    #[specta(type = Number)]
-    pub height: f64,
-}
-
-/// Text on the canvas.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-pub struct OutlineNote {
-    /// Names it in edits.
-    pub id: String,
-    /// What it says.
-    pub text: String,
-    /// Where it is drawn.
-    pub position: Option<Position>,
-    /// Its size, once it has been given one.
-    pub size: Option<Size>,
-}
-
 /// A node's card.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 pub struct OutlineNode {
@@ -199,12 +177,6 @@ pub struct Mapping {
 
 impl Outline {
     pub(crate) fn of(graph: &Graph, graphs: &Graphs, json: &Json) -> Self {
-        let note = |(id, note): (&String, &model::fields::Note)| OutlineNote {
-            id: id.clone(),
-            text: note.text.to_string(),
-            position: position(graph, &note_key(id)),
-            size: note.size.map(|[width, height]| Size { width, height }),
-        };
         let edge = |(_, edge): &(usize, model::Edge)| OutlineEdge {
             from: edge.from.clone(),
             to: edge.to.clone(),
@@ -251,7 +223,7 @@ impl Outline {
             error_edges: graph.error_edges.iter().map(ends).collect(),
             branches: graph.branches.clone(),
             streams: streams::of(graph, graphs),
-            notes: graph.notes.iter().map(note).collect(),
+            notes: notes::of(graph),
             agents: agents::drawings(graph, json),
         }
     }

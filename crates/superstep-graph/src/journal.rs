@@ -15,8 +15,8 @@ mod settlement;
 mod store;
 
 pub use archive::Archive;
-pub(crate) use calls::{OWN_DOUBT, without_key};
 pub use calls::{CallKind, CallRecord, RecordedAnswer, RecordedCall, Recording};
+pub(crate) use calls::{OWN_DOUBT, without_key};
 pub use checkpoint::{Checkpoint, Raised};
 pub use event::{Entry, Event};
 pub use explain::{Skip, SkipCause, Wait};

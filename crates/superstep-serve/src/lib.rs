@@ -21,6 +21,9 @@ pub use catalog::{Catalog, NewRun, NextTurn, Runnables, Signature};
 #[cfg(feature = "client")]
 pub use client::Remote;
 #[cfg(feature = "server")]
-pub use server::{Options, Server, TOKEN_VARIABLE, asked_to_stop};
+pub use server::{Options, Server, asked_to_stop};
 #[cfg(feature = "temporal")]
 pub use temporal::{Temporal, Worker};
+
+/// The environment variable that holds a server's token.
+pub const TOKEN_VARIABLE: &str = "SUPERSTEP_TOKEN";

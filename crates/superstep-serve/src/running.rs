@@ -19,7 +19,7 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 
 pub(crate) use self::feed::{Chunk, Feed, Position};
 pub(crate) use self::local::Local;
-pub(crate) use self::view::{RunView, State, served_note};
+pub(crate) use self::view::{RunView, State, served_note, unorphaned};
 
 /// A run that is to go on.
 pub(crate) struct Job {

@@ -17,11 +17,9 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use self::guard::Guard;
 use self::service::Service;
-use crate::Catalog;
 use crate::running::{Executor, Local};
+use crate::{Catalog, TOKEN_VARIABLE};
 
-/// The environment variable that [`Options::from_environment`] takes the token from.
-pub const TOKEN_VARIABLE: &str = "SUPERSTEP_TOKEN";
 const PENDING_CONNECTIONS: u32 = 4096;
 /// How long replies under way are waited for, once every run has stopped.
 const LAST_REPLIES: Duration = Duration::from_secs(5);

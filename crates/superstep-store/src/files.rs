@@ -14,7 +14,12 @@ impl SqliteStore {
     /// Writes a run, with its graphs and its family's ledger, to a new file.
     /// The copy of an unfinished run asks before it fires an effect.
     pub async fn save_run(&self, id: &str, path: impl AsRef<Path>) -> Result<()> {
-        let (archive, path) = (Archive::of(self, id).await?, path.as_ref().to_owned());
+        Self::save(Archive::of(self, id).await?, path).await
+    }
+
+    /// As [`save_run`](Self::save_run), for a run of any store.
+    pub async fn save(archive: Archive, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref().to_owned();
         let saved = tokio::task::spawn_blocking({
             let path = path.clone();
             move || save(archive, &path)

@@ -140,8 +140,9 @@ impl Store for PostgresStore {
     }
 
     async fn threads(&self, graph: &str, limit: u64) -> Result<Vec<(RunSummary, Turn)>> {
-        let clause =
-            format!("thread IS NOT NULL AND graph = $1 AND {IS_LAST_TURN} ORDER BY n DESC LIMIT $2");
+        let clause = format!(
+            "thread IS NOT NULL AND graph = $1 AND {IS_LAST_TURN} ORDER BY n DESC LIMIT $2"
+        );
         self.with_turns(&clause, &[&storable(graph), &signed(limit)]).await
     }
 

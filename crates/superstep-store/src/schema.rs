@@ -21,6 +21,9 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
     // Writes are grouped, so every commit can afford to reach the disk.
     connection.pragma_update(None, "synchronous", "FULL")?;
     connection.pragma_update(None, "fullfsync", true)?;
+    // The log is folded in at 1 MB, and cut back to that after a larger write.
+    connection.pragma_update(None, "wal_autocheckpoint", 250)?;
+    connection.pragma_update(None, "journal_size_limit", 1 << 20)?;
     Ok(connection)
 }
 

@@ -35,6 +35,7 @@ pub use runs::{
     SpanKind, SpanStatus, Start, Step, StepNodes, StepPair, StreamedText, Timeline, Tokens, Totals,
     Usage, Version, VersionCheck, Write, WriteKind, Writer, check_condition,
 };
+pub use runs::{Keeping, Served};
 pub use source::{GraphSource, Reformatted};
 pub use superstep_export::{Change, ChangeKind, Choices, Generated, Plan, Untranslated};
 pub use superstep_file::{

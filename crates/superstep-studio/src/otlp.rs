@@ -12,7 +12,6 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::Serialize;
-use superstep_graph::Store;
 
 use self::wire::{ExportRequest, ExportResponse, Span};
 use crate::{Failure, Runs};

@@ -13,6 +13,7 @@ mod divergence;
 mod drive;
 mod driver;
 mod edits;
+mod elsewhere;
 mod fork;
 mod held;
 mod interrupts;
@@ -29,6 +30,7 @@ mod provenance;
 mod replay;
 mod routes;
 mod search;
+mod served;
 mod sketch;
 mod steps;
 mod timeline;
@@ -60,6 +62,7 @@ pub use self::divergence::Divergence;
 pub use self::drive::{Continuation, Start};
 pub use self::driver::{Driver, Pace};
 pub use self::edits::{CheckedEdit, Patches, PlacedEdit, RunEdit};
+use self::elsewhere::Elsewhere;
 pub use self::fork::{DryRun, EffectFate, ForeseenEffect, ForkPoint, ForkPreview, Forking};
 pub use self::held::{Held, HeldStatus};
 pub use self::keeping::{PruneRule, Pruned};
@@ -70,6 +73,7 @@ pub use self::prices::{Price, Prices, Usage};
 pub use self::progress::{Happening, News, Progress};
 pub use self::provenance::{Write, WriteKind, Writer};
 pub(crate) use self::replay::Replay;
+pub use self::served::{Keeping, Served};
 pub use self::timeline::Timeline;
 pub use self::variables::Evaluated;
 pub use self::version::{Version, VersionCheck};
@@ -83,6 +87,8 @@ const PAGE: u64 = 4096;
 pub struct Runs {
     file: PathBuf,
     store: Mutex<Option<Arc<SqliteStore>>>,
+    /// Set if the runs are not in `file`, which then only says whose connections they use.
+    elsewhere: Option<Elsewhere>,
     last_definition: Mutex<Option<Arc<Definition>>>,
 }
 
@@ -99,7 +105,7 @@ impl Runs {
     pub fn at(file: &Path) -> Self {
         let full = dunce::canonicalize(file).or_else(|_| std::path::absolute(file));
         let file = full.unwrap_or_else(|_| file.to_owned());
-        Self { file, store: Mutex::default(), last_definition: Mutex::default() }
+        Self { file, store: Mutex::default(), elsewhere: None, last_definition: Mutex::default() }
     }
 
     /// The runs in a database file that must exist, or in a workspace folder's.
@@ -119,9 +125,9 @@ impl Runs {
         Self::at(&workspace.runs_file())
     }
 
-    /// The database's full path.
+    /// The database's full path, or its server's address.
     pub fn file(&self) -> &Path {
-        &self.file
+        self.server().map_or(&*self.file, |server| Path::new(server.url()))
     }
 
     /// Reads a whole run.
@@ -170,7 +176,14 @@ impl Runs {
     }
 
     /// The store, unless no run has ever been started.
-    pub(crate) fn existing(&self) -> Result<Option<Arc<SqliteStore>>, Failure> {
+    pub(crate) fn existing(&self) -> Result<Option<Arc<dyn Store>>, Failure> {
+        match &self.elsewhere {
+            Some(elsewhere) => Ok(Some(elsewhere.store())),
+            None => Ok(self.existing_file()?.map(|store| store as Arc<dyn Store>)),
+        }
+    }
+
+    fn existing_file(&self) -> Result<Option<Arc<SqliteStore>>, Failure> {
         if !self.file.exists() {
             // Someone may have deleted it, and a new one must not be confused with it.
             *self.store.lock() = None;
@@ -179,16 +192,16 @@ impl Runs {
         self.opened().map(Some)
     }
 
-    pub(crate) fn holding(&self, id: &str) -> Result<Arc<SqliteStore>, Failure> {
+    pub(crate) fn holding(&self, id: &str) -> Result<Arc<dyn Store>, Failure> {
         self.existing()?.ok_or_else(|| journal::RunSummary::unknown(id).into())
     }
 
-    /// The store, made if need be.
+    /// The store in its file, made if need be.
     fn created(&self) -> Result<Arc<SqliteStore>, Failure> {
         if let Some(workspace) = Workspace::owning(&self.file) {
             workspace.make_private_folder()?;
         }
-        self.existing()?.map_or_else(|| self.opened(), Ok)
+        self.existing_file()?.map_or_else(|| self.opened(), Ok)
     }
 
     fn opened(&self) -> Result<Arc<SqliteStore>, Failure> {

@@ -50,6 +50,9 @@ pub(crate) struct TurnId {
     thread: String,
     number: u32,
     run: String,
+    /// Its [`history`](Self::history), in a copy of the run that has left its thread.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried: Option<Vec<Message>>,
 }
 
 /// What is stored with a turn.
@@ -256,7 +259,7 @@ impl Turn {
 
     pub(crate) fn id(&self, run: &str) -> TurnId {
         let journal::Turn { thread, number, .. } = &self.record;
-        TurnId { thread: thread.clone(), number: *number, run: run.to_owned() }
+        TurnId { thread: thread.clone(), number: *number, run: run.to_owned(), carried: None }
     }
 
     /// Sets a new run up as this turn. The turn must be kept until the run is stored.
@@ -269,8 +272,8 @@ impl Turn {
 impl TurnId {
     /// The conversation that this turn's models were given apart from its input.
     pub(crate) async fn history(&self, store: &dyn Store) -> Result<History, Failure> {
-        let mut history = Vec::new();
-        if self.number == 1 {
+        let mut history = self.carried.clone().unwrap_or_default();
+        if self.number == 1 || self.carried.is_some() {
             return Ok(History(history));
         }
         for (run, turn) in store.turns(&self.thread).await? {

@@ -13,6 +13,7 @@ mod follower;
 mod graphs;
 mod inspecting;
 mod runs;
+mod servers;
 mod session;
 mod trial;
 mod watcher;

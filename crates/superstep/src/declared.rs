@@ -42,5 +42,5 @@ pub use schemas::Schemas;
 pub use tool::node_tool;
 #[cfg(feature = "expr")]
 pub use updates::{Updates, when};
-pub use values::{is_truthy, missing, to_json, to_text};
+pub use values::{from_json, is_truthy, missing, to_json, to_text};
 pub use variables::Variables;

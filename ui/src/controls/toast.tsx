@@ -14,9 +14,9 @@ export const dismissToast = () => useToast.setState({ toast: null });
 export function ToastHost() {
   const toast = useToast((state) => state.toast);
   useEffect(() => {
-    // An error stays until it has been read.
-    if (toast?.tone !== "done") return;
-    const timer = setTimeout(dismissToast, toast.action ? 12_000 : 4000);
+    // An error stays until it has been read, and an offer until the next edit.
+    if (toast?.tone !== "done" || toast.action) return;
+    const timer = setTimeout(dismissToast, 4000);
     return () => clearTimeout(timer);
   }, [toast]);
   if (!toast) return null;

@@ -49,11 +49,12 @@ export function Changes({ report, decisions, onDecide }: Props) {
         {shown.map(({ path, kind, difference }) => (
           <section key={path} aria-label={path}>
             <header className="row">
-              <span className="mono clip">{path}</span>
-              <span className="badge" data-tone={MARKS[kind][1]}>
-                {MARKS[kind][0]}
+              <span>
+                <span className="badge" data-tone={MARKS[kind][1]}>
+                  {MARKS[kind][0]}
+                </span>
               </span>
-              <span className="grow" />
+              <span className="mono clip grow">{path}</span>
               {kind === "edited" && (
                 <Segmented
                   label={`What to do with ${path}`}

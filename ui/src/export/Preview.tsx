@@ -6,6 +6,7 @@ import { CodeEditor, type Language } from "../controls/CodeEditor";
 import { messageOf } from "../controls/failure";
 import { withCode } from "../controls/withCode";
 import { useCurrentGraph, useGraph } from "../editor/store";
+import { revealChanges } from "./revealChanges";
 import "./export.css";
 
 const LANGUAGES: Record<string, Language> = {
@@ -95,6 +96,7 @@ export function Preview({ file }: { file: string }) {
               label={shown.path}
               language={LANGUAGES[shown.path.split(".").at(-1) ?? ""] ?? "text"}
               value={shown.text}
+              extensions={revealChanges}
             />
           </div>
         )}

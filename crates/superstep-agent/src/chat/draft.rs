@@ -31,13 +31,13 @@ impl<'a> Draft<'a> {
 
     /// Providers leave ids out and repeat them, but results and interrupts are told apart by id.
     pub(super) fn make_ids_unique(&self, reply: &mut Message) {
-        let earlier = self.messages().flat_map(|message| &message.tool_calls);
-        let earlier: HashSet<&str> = earlier.map(|call| &*call.id).chain([""]).collect();
+        let earlier = || self.messages().flat_map(|message| &message.tool_calls);
+        let is_taken = |id: &str| id.is_empty() || earlier().any(|call| call.id == id);
         let mut own = HashSet::new();
         for call in &mut reply.tool_calls {
             call.index = None;
-            let mut number = earlier.len() + own.len();
-            while earlier.contains(&*call.id) || !own.insert(call.id.clone()) {
+            let mut number = earlier().count() + own.len() + 1;
+            while is_taken(&call.id) || !own.insert(call.id.clone()) {
                 call.id = format!("call_{number}");
                 number += 1;
             }

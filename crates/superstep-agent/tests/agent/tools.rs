@@ -117,7 +117,7 @@ async fn a_tool_can_give_media_read_its_call_id_and_be_replaced_for_one_call() {
             ToolInfo {
                 name: "pay".into(),
                 description: "Takes a photo.".into(),
-                parameters: json!({ "type": "object" }),
+                parameters: json!({ "type": "object" }).into(),
             }
         }
         async fn invoke(&self, _: Json, ctx: Ctx) -> Result<ToolOutput> {

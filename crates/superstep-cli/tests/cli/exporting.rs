@@ -15,17 +15,18 @@ fn check_fails_until_the_crate_is_up_to_date_and_writes_nothing() {
     let sandbox = Sandbox::with(discount());
     assert_eq!(export(&sandbox, &["--check"]).code, Some(1));
     assert!(!sandbox.path("out").exists());
-    let exported = export(&sandbox, &[]);
-    assert!(exported.stdout.contains("node `reduced`, expr"), "{exported:#?}");
+    assert_eq!(export(&sandbox, &[]).stdout, "exported out\n");
     assert_eq!(export(&sandbox, &["--check"]).code, Some(0));
 
     let mut changed = discount();
     changed["nodes"]["full"]["expr"] = json!("input.total + 1");
+    changed["nodes"]["reduced"]["expr"] = json!("input ** 2");
     sandbox.write_graph("g", changed);
     let stale = export(&sandbox, &["--check"]);
     assert_eq!(stale.code, Some(1));
     assert!(stale.stdout.contains("+    (exact(input.total) + 1).json()"), "{}", stale.stdout);
-    assert_eq!([&[][..], &["--check"]].map(|flags| export(&sandbox, flags).code), [Some(0); 2]);
+    assert!(export(&sandbox, &[]).stdout.contains("node `reduced`, expr: `input ** 2`"));
+    assert_eq!(export(&sandbox, &["--check"]).code, Some(0));
 }
 
 #[test]

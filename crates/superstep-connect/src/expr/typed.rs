@@ -92,7 +92,6 @@ pub struct Argument {
 /// A part of a template.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "each variant's line explains its fields")]
-#[expect(clippy::large_enum_variant, reason = "a template has few, and most hold a term")]
 pub enum Piece {
     /// Text as it stands.
     Text(String),

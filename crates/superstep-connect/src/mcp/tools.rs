@@ -125,7 +125,7 @@ impl Tool for Remote {
         ToolInfo {
             name: format!("{}{}", self.source.settings.prefix, self.info.name),
             description: self.info.description.clone(),
-            parameters: self.info.input_schema.clone(),
+            parameters: self.info.input_schema.clone().into(),
         }
     }
 

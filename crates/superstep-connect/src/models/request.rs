@@ -54,7 +54,7 @@ pub(super) async fn encode(
     }
     for tool in tools {
         let (name, description, parameters) =
-            (names.wire(&tool.name)?, tool.description, tool.parameters);
+            (names.wire(&tool.name)?, tool.description, Json::clone(&tool.parameters));
         encoded.tools.push(ToolDefinition { name, description, parameters });
     }
     merge(&mut fields, model.extra.clone().into());

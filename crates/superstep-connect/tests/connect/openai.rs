@@ -61,7 +61,7 @@ pub(crate) fn request(tools: &[&str]) -> ChatRequest {
     let tool = |name: &&str| ToolInfo {
         name: (*name).into(),
         description: "d".into(),
-        parameters: json!({ "type": "object" }),
+        parameters: json!({ "type": "object" }).into(),
     };
     ChatRequest {
         tools: tools.iter().map(tool).collect(),

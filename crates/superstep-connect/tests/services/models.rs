@@ -64,7 +64,7 @@ async fn a_tool_is_called_again_after_a_result_while_a_schema_is_wanted() {
         asked.messages.extend([Message::calling([call]), result]);
     }
     let description = "Gives the weather in a city".into();
-    asked.tools.push(ToolInfo { name: "weather".into(), description, parameters: city() });
+    asked.tools.push(ToolInfo { name: "weather".into(), description, parameters: city().into() });
     asked.output =
         Some(OutputFormat { name: "Report".into(), schema: json!({ "type": "object" }) });
     for provider in PROVIDERS {

@@ -5,11 +5,11 @@ use quote::quote;
 use superstep_file::model::{Node, Port, RustGraph, RustNames};
 
 use super::Module;
-use super::node::{function, signed};
+use super::node::function;
 use crate::names::Namespace;
 
 /// Text longer than this goes into a file, as it would not fit a line of code.
-const LONGEST_LITERAL: usize = 72;
+const LONGEST_LITERAL: usize = 80;
 
 /// What is known of the code that a kind wrote.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -152,10 +152,9 @@ impl RustNames for Names<'_, '_, '_> {
     }
 
     fn tools_of(&mut self, node: &Node) -> TokenStream {
-        let call = self.add_function(node, &format!("{} tools", node.name), |names, name| {
-            signed(name, quote!(Result<Tools>), node.export_tools(names))
-        });
-        quote!(#call?)
+        self.add_function(node, &format!("{} tools", node.name), |names, name| {
+            function(name, quote!(Tools), quote!(), node.export_tools(names))
+        })
     }
 
     fn nested(

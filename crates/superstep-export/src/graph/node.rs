@@ -121,11 +121,7 @@ pub(super) fn function(
     }
 }
 
-pub(super) fn signed(
-    name: &Ident,
-    returns: TokenStream,
-    body: TokenStream,
-) -> (TokenStream, TokenStream) {
+fn signed(name: &Ident, returns: TokenStream, body: TokenStream) -> (TokenStream, TokenStream) {
     let uses_connections = mentioned(std::slice::from_ref(&body)).contains("connections");
     let (parameter, argument) =
         uses_connections.then(|| (quote!(connections: &Connections), quote!(connections))).unzip();

@@ -64,7 +64,8 @@ impl Translator<'_, '_> {
         let weight = |it: &Value| {
             (
                 it.constant.is_none(),
-                it.ty == Ty::Exact || it.ty == Ty::Json || it.ty.optional().is_some(),
+                it.ty == Ty::Json,
+                it.ty == Ty::Exact || it.ty.optional().is_some(),
             )
         };
         match weight(&left) < weight(&right) {
@@ -79,13 +80,18 @@ impl Translator<'_, '_> {
         if left.is_number() && right.is_number() {
             return Ok(numbers(op, left, right));
         }
+        let is_equality = matches!(op, "==" | "!=");
         match (&left.ty, &right.ty) {
-            (Ty::Str, Ty::Str) if !matches!(op, "==" | "!=") => {
-                between(left.view(types), right.view(types))
+            (Ty::Json, _) if right.is_number() && !is_equality => {
+                let json = left.reference();
+                between(Code::atom(quote!(Number::of(#json)?)), comparable(right))
             }
-            _ if !matches!(op, "==" | "!=") => {
-                refuse("it orders values that may not be numbers or strings")
+            (Ty::Json, Ty::Int | Ty::Float) if !right.can_fail() => {
+                let same = Code::atom(quote!(item)).join("==", Rank::Comparison, &right.place());
+                Ok(left.exact().then(quote!(.value().is_ok_and(|item| #same))).holding(op == "=="))
             }
+            (Ty::Str, Ty::Str) if !is_equality => between(left.view(types), right.view(types)),
+            _ if !is_equality => refuse("it orders values that may not be numbers or strings"),
             (Ty::Str, Ty::Str) if right.text() == Some("") => self.truth_of(left, op == "!="),
             (Ty::Bool, Ty::Bool) if let Some(Json::Bool(flag)) = right.constant => {
                 self.truth_of(left, flag == (op == "=="))
@@ -204,6 +210,8 @@ fn numbers(op: &str, left: &Value, right: &Value) -> Code {
         (Ty::Count, _, Some(counted), ("!=" | ">", Some(0)) | (">=", Some(1))) => {
             counted.then(quote!(.is_empty())).holding(false)
         }
+        // rustc warns of a comparison with the end of a type's range.
+        (.., (_, Some(i64::MAX))) => between(left.exact().then(quote!(.value()?)), right.place()),
         (Ty::Count, _, _, (_, Some(1..=0x7fff_ffff)))
         | (Ty::Int, Ty::Int, ..)
         | (Ty::Count, Ty::Count, ..) => between(left.place(), right.place()),
@@ -212,9 +220,11 @@ fn numbers(op: &str, left: &Value, right: &Value) -> Code {
             between(left.place(), Code::new(literal, Rank::Prefix))
         }
         (Ty::Float, Ty::Float, ..) => between(left.place(), right.place()),
-        (_, Ty::Exact, ..) => {
-            between(left.exact().then(quote!(.value()?)), right.code.then(quote!(.value()?)))
-        }
-        _ => between(left.exact().then(quote!(.value()?)), right.place()),
+        _ => between(left.exact().then(quote!(.value()?)), comparable(right)),
     }
+}
+
+/// A number as the right side of a comparison with a calculation's result.
+fn comparable(number: &Value) -> Code {
+    if number.ty == Ty::Exact { number.code.then(quote!(.value()?)) } else { number.place() }
 }

@@ -28,8 +28,21 @@ impl Translator<'_, '_> {
                 let value = value.reference();
                 Code::atom(quote!(to_json(#value)?))
             }
+            (Ty::Json, _)
+                if matches!(
+                    wanted.optional().unwrap_or(wanted),
+                    Ty::Bool | Ty::Int | Ty::Float | Ty::Str
+                ) =>
+            {
+                let (json, ty) = (value.reference(), types.spell(wanted));
+                Code::atom(quote!(from_json::<#ty>(#json)?))
+            }
             (_, Ty::Nullable(inner) | Ty::Absent(inner)) => {
                 return self.make_optional(value, inner, wanted);
+            }
+            (_, Ty::Boxed(inner)) => {
+                let inner = self.convert(value, inner)?.owned(self.types());
+                Code::atom(quote!(Box::new(#inner)))
             }
             (_, Ty::Float)
                 if let Some(number) = value.constant.as_ref().filter(|it| it.is_number()) =>
@@ -101,6 +114,10 @@ impl Translator<'_, '_> {
             (_, Ty::Nullable(inner) | Ty::Absent(inner)) => {
                 let inner = self.owned(term, inner)?;
                 quote!(Some(#inner))
+            }
+            (_, Ty::Boxed(inner)) => {
+                let inner = self.owned(term, inner)?;
+                quote!(Box::new(#inner))
             }
             (Form::List(items), Ty::List(_)) if items.is_empty() => quote!(Vec::new()),
             (Form::List(items), Ty::List(ty)) => {

@@ -1,7 +1,7 @@
 //! Arithmetic, and putting text together.
 
 use quote::quote;
-use superstep_connect::typed::Term;
+use superstep_connect::typed::{Form, Term};
 use superstep_core::Json;
 
 use super::truth::operands;
@@ -9,36 +9,48 @@ use super::{Code, Held, Rank, Translated, Translator, Value, constant, refuse};
 use crate::types::Ty;
 
 impl Translator<'_, '_> {
-    pub(super) fn binary(
-        &mut self,
-        whole: &Term,
-        op: &str,
-        left: &Term,
-        right: &Term,
-    ) -> Translated<Value> {
-        if op == "~" {
-            let parts = operands(whole, op).into_iter().map(|part| self.value(part));
+    /// `gives_number` says that any other result will be an error.
+    pub(super) fn binary(&mut self, term: &Term, gives_number: bool) -> Translated<Value> {
+        if matches!(term.form, Form::Binary { op: "~", .. }) {
+            let parts = operands(term, "~").into_iter().map(|part| self.value(part));
             let parts = parts.collect::<Translated<_>>()?;
             return self.format(parts);
         }
-        let (left, right) = (self.value(left)?, self.value(right)?);
-        if op == "+" && left.ty == Ty::Str && right.ty == Ty::Str {
-            return self.format(vec![left, right]);
+        match self.calculate(term)? {
+            (_, true) if !gives_number => {
+                refuse("it may join or repeat a value whose type is `any`; declare that type")
+            }
+            (value, _) => Ok(value),
         }
-        if left.ty == Ty::Json || right.ty == Ty::Json {
-            return refuse("it calculates with a value whose type is `any`; declare that type");
+    }
+
+    /// The value, and whether the interpreter may make a string or a list where this fails.
+    fn calculate(&mut self, term: &Term) -> Translated<(Value, bool)> {
+        let Form::Binary { op: op @ ("+" | "-" | "*" | "/" | "//" | "%" | "**"), left, right } =
+            &term.form
+        else {
+            let value = self.value(term)?;
+            let is_untyped = value.ty == Ty::Json;
+            return Ok((value, is_untyped));
+        };
+        let ((left, is_left_open), (right, is_right_open)) =
+            (self.calculate(left)?, self.calculate(right)?);
+        if *op == "+" && left.ty == Ty::Str && right.ty == Ty::Str {
+            return Ok((self.format(vec![left, right])?, false));
         }
-        if !(left.is_number() && right.is_number()) {
+        if [&left, &right].iter().any(|it| !it.is_number() && it.ty != Ty::Json) {
             return refuse(format!("`{op}` is not translated for values of these types"));
         }
-        let (left, right) = (left.exact(), right.place());
-        let code = match op {
-            "+" | "-" => left.join(op, Rank::Sum, &right),
-            "*" | "/" | "%" => left.join(op, Rank::Product, &right),
-            "//" => left.then(quote!(.floor_div(#right))),
+        let (left, right) = (left.exact(), right.view(self.types()));
+        let (code, is_open) = match *op {
+            "+" => (left.join(op, Rank::Sum, &right), is_left_open && is_right_open),
+            "-" => (left.join(op, Rank::Sum, &right), false),
+            "*" => (left.join(op, Rank::Product, &right), is_left_open || is_right_open),
+            "/" | "%" => (left.join(op, Rank::Product, &right), false),
+            "//" => (left.then(quote!(.floor_div(#right))), false),
             _ => return refuse(format!("`{op}` is not translated")),
         };
-        Ok(Value::new(code, Ty::Exact))
+        Ok((Value::new(code, Ty::Exact), is_open))
     }
 
     pub(super) fn negate(&mut self, operand: &Term) -> Translated<Value> {

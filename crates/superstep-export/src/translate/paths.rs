@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use superstep_connect::typed::{Form, Term};
 
-use super::{Code, Held, Moment, Translated, Translator, Value, refuse};
+use super::{Code, Held, Translated, Translator, Value, refuse};
 use crate::types::{Shape, Ty};
 
 /// `a.b['c d']`, if the term is only a variable and its fields.
@@ -76,7 +76,14 @@ impl Translator<'_, '_> {
             Form::Variable { name, .. } if name == "tool_results" => return self.tool_output(key),
             _ => {}
         }
-        let parent = self.value(of)?;
+        let parent = match path_of(of) {
+            // Absent or null, the parent then fails in one place.
+            Some(_) if is_required => {
+                let parent = self.evaluate(of, true)?;
+                self.non_null(parent.clone()).unwrap_or_else(|| self.require(parent, of))
+            }
+            _ => self.value(of)?,
+        };
         let Ty::Nullable(inner) = &parent.ty else { return self.member(&parent, key) };
         if is_required {
             return self.member(&self.unwrap(&parent, of), key);
@@ -139,38 +146,5 @@ impl Translator<'_, '_> {
             _ => return refuse("only a fixed index of a list, or a key of a map, is translated"),
         };
         Ok(parent.found(parent.code.then(call), (**ty).clone(), self.types()))
-    }
-
-    fn latest(&mut self, node: &str) -> Translated<Value> {
-        if !self.graph.nodes.contains_key(node) {
-            return refuse(format!("there is no node `{node}`"));
-        }
-        let (ty, path) = (self.project.sent_by(self.graph, node), format!("nodes.{node}"));
-        let name = match self.fetched.iter().find(|(it, ..)| *it == path) {
-            Some((_, name, _)) => name.clone(),
-            None => {
-                let name = self.locals.snake(&format!("latest {node}"), "node");
-                let (context, spelled) = (self.context(), self.types().spell(&ty));
-                self.fetched.push((
-                    path,
-                    name.clone(),
-                    quote!(#context.latest::<#spelled>(#node)?),
-                ));
-                name
-            }
-        };
-        let holder = Value::held(Code::atom(quote!(#name)), ty.clone(), Held::Place);
-        Ok(holder.found(holder.code.then(quote!(.as_deref())), ty, self.types()))
-    }
-
-    fn tool_output(&mut self, tool: &str) -> Translated<Value> {
-        let Moment::After(node) = self.moment else {
-            return refuse("there are no tool results here");
-        };
-        let path = self.graph.nodes.get(node).and_then(|node| node.graph_of_tool(tool));
-        let used = path.and_then(|path| self.graph.used(path, self.project.graphs));
-        let ty = used.map_or(Ty::Json, |graph| self.project.output_of_graph(graph));
-        let (context, spelled) = (self.context(), self.types().spell(&ty));
-        Ok(Value::new(Code::atom(quote!(#context.tool_output::<#spelled>(#tool)?)), ty.absent()))
     }
 }

@@ -132,9 +132,9 @@ impl Value {
         matches!(self.ty, Ty::Int | Ty::Float | Ty::Count | Ty::Exact)
     }
 
-    /// For a number: the start of a calculation.
+    /// For a number, or a value of any type: the start of a calculation.
     pub(super) fn exact(&self) -> Code {
-        let number = self.place();
+        let number = if self.ty == Ty::Json { self.reference() } else { self.place() };
         if self.ty == Ty::Exact { number } else { Code::atom(quote!(exact(#number))) }
     }
 

@@ -215,6 +215,7 @@ async fn every_kind_and_awkward_name_runs_as_its_graph_does() {
         let all = &output["all"];
         assert_eq!(all["each"], json!([2, 4]));
         assert_eq!(all["by hand"]["id"], output["start"]["price"].as_f64().unwrap() as i64);
+        assert!(all["corners"]["joined"]["item"].as_str().unwrap().starts_with("HEARD YES"));
         assert_eq!(all["recover"], "script");
         assert_eq!(all["embed"], json!([[3, 1], [2, 1]]));
         assert_eq!(all["mcp"], "shout: HI");

@@ -82,7 +82,7 @@ fn inferred_records_are_structs_and_mappings_are_closures() {
 fn what_stays_jinja_is_listed_with_its_reason() {
     let nodes = json!({
         "a": { "kind": "transform", "expr": "input | title", "output": "string" },
-        "b": { "kind": "passthrough", "set": { "n": "state.n + 1", "last": "output" } },
+        "b": { "kind": "passthrough", "set": { "n": "state.n * 2", "last": "output" } },
     });
     let source =
         chain(nodes, json!({ "input": "string", "state": { "initial": { "n": 0, "last": "" } } }));

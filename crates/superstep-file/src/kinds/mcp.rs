@@ -70,7 +70,8 @@ impl Behaviour for Mcp {
     fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
         let (connection, tool, settings) =
             (&self.connection, &self.tool, request_settings(node, names));
-        let arguments = self.arguments.iter().map(|arguments| names.expression("arguments", arguments));
+        let arguments =
+            self.arguments.iter().map(|arguments| names.expression("arguments", arguments));
         quote!(Mcp::new(#connection, #tool) #(.arguments(#arguments))* #settings .node(connections)?)
     }
 }

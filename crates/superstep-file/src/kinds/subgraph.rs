@@ -56,6 +56,6 @@ impl Behaviour for Subgraph {
 
     fn export(&self, _: &Node, names: &mut dyn RustNames) -> TokenStream {
         let RustGraph { module, input, output, .. } = names.graph(&self.graph);
-        names.cast(quote!(IntoNode::into_node(#module::build(connections)?)), &input, &output)
+        names.cast(quote!(node(#module::build(connections)?)), &input, &output)
     }
 }

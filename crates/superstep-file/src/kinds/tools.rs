@@ -58,7 +58,7 @@ impl Behaviour for Tools {
         let tools = names.tools(&node.name);
         let sequential = self.sequential.then(|| quote!(.sequential()));
         let errors = (!self.fail_on_error).then(|| quote!(.errors_to_model()));
-        let body = quote!(IntoNode::into_node(#tools #sequential #errors));
+        let body = quote!(node(#tools #sequential #errors));
         names.cast(body, &quote!(Message), &quote!(Vec<Message>))
     }
 }

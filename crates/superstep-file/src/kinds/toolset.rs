@@ -20,8 +20,19 @@ use crate::model::{Node, Text};
 const LONGEST_NAME: usize = 64;
 
 /// The kinds that can be written inside a tool. The others shape a graph, so they need a graph tool.
-pub(crate) const INLINE_KINDS: [&str; 10] =
-    ["http", "sql", "script", "retrieve", "mcp", "transform", "ask", "model", "load", "index"];
+pub(crate) const INLINE_KINDS: [&str; 11] = [
+    "http",
+    "sql",
+    "script",
+    "retrieve",
+    "mcp",
+    "transform",
+    "ask",
+    "model",
+    "load",
+    "index",
+    "rust",
+];
 
 /// The common fields that are about a node's place in a graph, which an inline node does not have.
 pub(crate) const NOT_INLINE: [&str; 5] = ["input_key", "output_key", "static", "set", "append"];
@@ -177,7 +188,12 @@ impl Tool {
     }
 
     /// An expression for `tools` with this one added.
-    fn export(&self, inline: Option<&Node>, names: &mut dyn RustNames) -> TokenStream {
+    fn export(
+        &self,
+        tools: TokenStream,
+        inline: Option<&Node>,
+        names: &mut dyn RustNames,
+    ) -> TokenStream {
         let (name, approval) = (self.name(), self.approval.then(|| quote!(.approval())));
         if let Some(connection) = &self.mcp {
             let [only, approval_for] = [&self.only, &self.approval_for].map(|list| {
@@ -187,7 +203,7 @@ impl Tool {
                 (self.prefix.iter(), self.timeout_ms.iter().map(|it| duration(it.get())));
             return quote! {
                 McpTools::new(#connection) #(.only(#only))* #(.prefix(#prefix))* #(.approval_for(#approval_for))*
-                    #(.timeout(#limit))* #approval .add_to(tools, connections)?
+                    #(.timeout(#limit))* #approval .add_to(#tools, connections)?
             };
         }
         let direct = self.return_directly.then(|| quote!(.return_directly()));
@@ -196,19 +212,19 @@ impl Tool {
             let agent =
                 node.export_agent(self.described(node.common.description.as_deref()), names);
             let tool = names.item("superstep::AgentTool");
-            return quote!(tools.tool(ToolDef::from(#tool::new(#agent)) #rules));
+            return quote!(#tools.tool(ToolDef::from(#tool::new(#agent)) #rules));
         }
         if let Some(node) = inline {
             let description =
                 names.text("description", self.described(node.common.description.as_deref()));
             let (arguments, node) = (names.schema(&node.input), names.inline(node));
-            return quote!(tools.tool(node_tool(#name, #description, #arguments, #node)? #rules));
+            return quote!(#tools.tool(node_tool(#name, #description, #arguments, #node)? #rules));
         }
         let used = names.graph(self.graph.as_deref().unwrap_or_default());
         let (description, module) =
             (names.text("description", self.described(used.description.as_deref())), used.module);
         quote! {
-            tools.tool(ToolDef::graph_with(#name, #description, #module::input_schema()?, #module::build(connections)?.compile()?) #rules)
+            #tools.tool(ToolDef::graph_with(#name, #description, #module::input_schema()?, #module::build(connections)?.compile()?) #rules)
         }
     }
 }
@@ -247,10 +263,10 @@ impl Node {
         })
     }
 
-    /// The body of a function that gives its `Tools`, which may use `?` and `connections`.
+    /// An expression for its `Tools`, which may use `?` and `connections`.
     pub fn export_tools(&self, names: &mut dyn RustNames) -> TokenStream {
-        let tools = self.tools().iter().enumerate();
-        let additions = tools.map(|(index, tool)| tool.export(self.inline.get(&index), names));
-        quote!(let tools = Tools::default(); #(let tools = #additions;)* Ok(tools))
+        self.tools().iter().enumerate().fold(quote!(Tools::default()), |tools, (index, tool)| {
+            tool.export(tools, self.inline.get(&index), names)
+        })
     }
 }

@@ -66,7 +66,7 @@ pub(super) fn rename(
         return Err(EditError::new(format!("there is no field `{}`", path.join("."))));
     }
 
-    let concerned = project.with_users(declaring.iter().cloned().filter(|_| old != new));
+    let concerned = project.with_users(declaring.iter().filter(|_| old != new).cloned());
     project.watching(&concerned, |project| {
         for file in &concerned {
             let bundle = marked.bundle(file);

@@ -10,10 +10,7 @@ use crate::{Document, EditError, GRAPH_SUFFIX, Use, UseKind, form, kinds};
 impl Document {
     /// The graph files that it names, if it is itself in `file`.
     pub fn graphs_used(&self, file: &str) -> Vec<String> {
-        let mut used = Vec::new();
-        let mut graph = self.json().as_object().cloned().unwrap_or_default();
-        form::for_each_field(&mut graph, "graph", |path| used.extend(named_by(file, path)));
-        used
+        self.graph_paths().iter().filter_map(|path| named_by(file, path)).collect()
     }
 
     /// This graph as it must be written in the file `to`, to name what it names from `from`.

@@ -8,12 +8,13 @@ use schemars::JsonSchema;
 use superstep_core::schema::Schema;
 use superstep_core::{Component, Data, Json, Result, Sourced, Stream, Value};
 
+use super::def::at_once;
 use super::{Body, NodeDef, Port, Spec, Takes, node};
 use crate::{Ctx, Question};
 
 /// A node that outputs its input, stream or value.
 pub fn passthrough<T: Data>() -> NodeDef<T, T> {
-    let body = Body::new(Takes::Either, |input, _| ready(Ok(input)).boxed());
+    let body = Body::running(Takes::Either, |input, _| at_once(Ok(input)));
     NodeDef::from_spec(Spec::new(Port::of::<T>(), body.clone(), body))
         .component(Component::Passthrough, "passthrough")
 }

@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
+use futures::future::{BoxFuture, Either, Ready, ready};
 use schemars::JsonSchema;
 use serde_json::json;
 use superstep_core::schema::Schema;
@@ -52,7 +52,16 @@ pub(crate) struct Spec {
 #[derive(Clone)]
 pub(crate) struct Body {
     pub(crate) takes: Takes,
-    pub(crate) call: Arc<dyn Fn(Flow, Ctx) -> BoxFuture<'static, Result<Flow>> + Send + Sync>,
+    pub(crate) call: Arc<Call>,
+}
+
+type Call = dyn Fn(Flow, &Ctx) -> Running + Send + Sync;
+
+/// A plain function's result is there at once, and needs no box.
+pub(crate) type Running = Either<Ready<Result<Flow>>, BoxFuture<'static, Result<Flow>>>;
+
+pub(crate) fn at_once(result: Result<Flow>) -> Running {
+    Either::Left(ready(result))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +121,13 @@ impl Body {
     pub(crate) fn new(
         takes: Takes,
         call: impl Fn(Flow, Ctx) -> BoxFuture<'static, Result<Flow>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::running(takes, move |input, ctx| Either::Right(call(input, ctx.clone())))
+    }
+
+    pub(crate) fn running(
+        takes: Takes,
+        call: impl Fn(Flow, &Ctx) -> Running + Send + Sync + 'static,
     ) -> Self {
         Self { takes, call: Arc::new(call) }
     }

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use futures::{FutureExt, TryFutureExt};
-use superstep_core::{Data, Error, ErrorKind, Result, Stream};
+use superstep_core::{Data, Error, ErrorKind, Result, Stream, Value};
 
+use super::def::at_once;
 use super::{Body, NodeDef, Port, Spec, Takes};
 use crate::Ctx;
 use crate::flow::Flow;
@@ -68,10 +69,11 @@ pub fn try_map<I: Data, O: Data>(
     convert: impl Fn(I, &Ctx) -> Result<O> + Send + Sync + 'static,
 ) -> NodeDef<I, O> {
     let name = name_of(&convert);
-    Modes::new()
-        .invoke(move |input, ctx| ready(convert(input, &ctx)))
-        .into_node()
-        .implementation(name)
+    let body = Body::running(Takes::Value, move |input, ctx| {
+        let input = read_input(input, Value::take);
+        at_once(input.and_then(|input| convert(input, ctx)).map(Flow::value))
+    });
+    Modes { invoke: Some(body), ..Modes::new() }.into_node().implementation(name)
 }
 
 /// A node that takes a value and gives a stream.
@@ -200,15 +202,19 @@ impl<I: Data, O> IntoNode<I, O, ()> for Modes<I, O> {
 
 fn on_value<T: 'static, Fut>(
     call: impl Fn(T, Ctx) -> Fut + Send + Sync + 'static,
-    read: fn(superstep_core::Value) -> Result<T>,
+    read: fn(Value) -> Result<T>,
 ) -> Body
 where
     Fut: Future<Output = Result<Flow>> + Send + 'static,
 {
-    Body::new(Takes::Value, move |input, ctx| match input.gathered().and_then(read) {
+    Body::new(Takes::Value, move |input, ctx| match read_input(input, read) {
         Ok(input) => call(input, ctx).boxed(),
-        Err(error) => ready(Err(error.context("its input"))).boxed(),
+        Err(error) => ready(Err(error)).boxed(),
     })
+}
+
+fn read_input<T>(input: Flow, read: impl Fn(Value) -> Result<T>) -> Result<T> {
+    input.gathered().and_then(read).map_err(|error| error.context("its input"))
 }
 
 /// A function's own name; a closure has none.

@@ -8,6 +8,7 @@ use serde_json::json;
 use superstep_core::schema::Schema;
 use superstep_core::{Data, Error, ErrorKind, Json, Result, Value};
 
+use super::def::at_once;
 use super::{Body, NodeDef, Port, Takes};
 use crate::flow::{Flow, if_empty};
 use crate::{Ctx, Effect};
@@ -32,7 +33,7 @@ impl<I: Data, O: Data> NodeDef<I, O> {
         let mut def = self.wrap(|inner| {
             let convert = Arc::clone(&convert);
             Body::new(inner.takes, move |input, ctx| {
-                let (output, convert) = ((inner.call)(input, ctx.clone()), Arc::clone(&convert));
+                let (output, convert) = ((inner.call)(input, &ctx), Arc::clone(&convert));
                 async move { convert(output.await?.gather().await?.take()?, &ctx).map(Flow::value) }
                     .boxed()
             })
@@ -57,9 +58,9 @@ impl<I: Data, O: Data> NodeDef<I, O> {
         let schema = Schema::new(open).unwrap_or_default();
         let mut def: NodeDef<Json, O> = self.wrap(|inner| {
             let key = Arc::clone(&key);
-            Body::new(inner.takes, move |input, ctx| match pick(input, &key) {
+            Body::running(inner.takes, move |input, ctx| match pick(input, &key) {
                 Ok(picked) => (inner.call)(picked, ctx),
-                Err(error) => ready(Err(error)).boxed(),
+                Err(error) => at_once(Err(error)),
             })
         });
         def.spec.input = Port { schema, ..Port::of::<Json>() };
@@ -75,7 +76,7 @@ impl<I: Data, O: Data> NodeDef<I, O> {
             let key = Arc::clone(&key);
             Body::new(inner.takes, move |input, ctx| {
                 let key = Arc::clone(&key);
-                (inner.call)(input, ctx).and_then(|output| ready(under(key, output))).boxed()
+                (inner.call)(input, &ctx).and_then(|output| ready(under(key, output))).boxed()
             })
         });
         def.spec.output = schema;
@@ -97,7 +98,7 @@ impl<I: Data, O: Data> NodeDef<I, O> {
             Body::new(Takes::Value, move |input, ctx| {
                 let (inner, schema) = (inner.clone(), schema.clone());
                 let run = move |input: Value, ctx: Ctx| {
-                    let output = (inner.call)(Flow::Value(input), ctx).and_then(Flow::gather);
+                    let output = (inner.call)(Flow::Value(input), &ctx).and_then(Flow::gather);
                     // A nested graph that waits goes on from there, so nothing in it is repeated.
                     output.map_err(move |error| {
                         if nests && error.is_interrupt() { error.definite() } else { error }
@@ -117,10 +118,10 @@ impl<I: Data, O: Data> NodeDef<I, O> {
         let convert = Arc::new(convert);
         self.wrap(|inner| {
             let convert = Arc::clone(&convert);
-            Body::new(Takes::Value, move |input, ctx| {
-                match input.gathered().and_then(|input| convert(input, &ctx)) {
+            Body::running(Takes::Value, move |input, ctx| {
+                match input.gathered().and_then(|input| convert(input, ctx)) {
                     Ok(input) => (inner.call)(Flow::Value(input), ctx),
-                    Err(error) => ready(Err(error)).boxed(),
+                    Err(error) => at_once(Err(error)),
                 }
             })
         })

@@ -35,7 +35,7 @@ use crate::journal::{Claim, Event, Live, Store, Turn};
 #[must_use = "a call does nothing until it is given an input or resumed"]
 pub struct Call<I, O> {
     plan: Arc<Plan>,
-    settings: Settings,
+    settings: Box<Settings>,
     types: PhantomData<fn(I) -> O>,
 }
 
@@ -47,7 +47,7 @@ pub fn new_run_id() -> String {
 
 impl<I: Data, O: Data> Call<I, O> {
     pub(super) fn new(plan: Arc<Plan>) -> Self {
-        Self { plan, settings: Settings::default(), types: PhantomData }
+        Self { plan, settings: Box::default(), types: PhantomData }
     }
 
     /// Keeps the run in a store under this id, with a checkpoint every superstep.

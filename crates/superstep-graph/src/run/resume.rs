@@ -97,14 +97,18 @@ struct Amended {
     waiting: Vec<Interrupt>,
 }
 
-pub(super) async fn amend(plan: &Arc<Plan>, mut settings: Settings, resume: Resume) -> Result<()> {
+pub(super) async fn amend(
+    plan: &Arc<Plan>,
+    mut settings: Box<Settings>,
+    resume: Resume,
+) -> Result<()> {
     let amended = claim_and_amend(plan, &mut settings, resume).await?;
     amended.recorder.claim()?.sync().await
 }
 
 pub(super) async fn reopen(
     plan: &Arc<Plan>,
-    mut settings: Settings,
+    mut settings: Box<Settings>,
     resume: Resume,
 ) -> Result<(Run, Flow)> {
     let targeted = !resume.answers.is_empty();

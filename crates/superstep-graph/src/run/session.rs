@@ -27,7 +27,7 @@ pub(super) enum Launch {
 
 /// What all of a run's work shares.
 pub(super) struct Run {
-    pub(super) settings: Settings,
+    pub(super) settings: Box<Settings>,
     pub(super) started_at: u64,
     pub(super) recorder: Option<Recorder>,
     pub(super) ledger: Ledger,
@@ -59,7 +59,7 @@ pub(super) struct Tasks {
 
 impl Run {
     pub(super) fn new(
-        settings: Settings,
+        settings: Box<Settings>,
         started_at: u64,
         ledger: Ledger,
         recorder: Option<Recorder>,
@@ -103,7 +103,7 @@ pub(super) struct Session {
 impl Session {
     pub(super) async fn open(
         plan: Arc<Plan>,
-        settings: Settings,
+        settings: Box<Settings>,
         launch: Launch,
     ) -> Result<(Self, Flow)> {
         settings.check(&plan)?;
@@ -227,7 +227,7 @@ impl Drop for Session {
 
 pub(super) async fn create(
     plan: &Plan,
-    mut settings: Settings,
+    mut settings: Box<Settings>,
     mut input: Flow,
 ) -> Result<(Run, Flow)> {
     let (store, id) =

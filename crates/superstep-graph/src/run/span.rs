@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use parking_lot::RwLock;
+use smallvec::SmallVec;
 use superstep_core::{Component, Error, Handler, HandlerContext, Result, RunInfo, Timing, Value};
 
 use super::context::Place;
@@ -23,7 +24,7 @@ pub fn add_global_handler(handler: Arc<dyn Handler>) {
 
 /// The handlers watching a unit of work, each with its own context.
 #[derive(Clone, Default)]
-pub(super) struct Handlers(Vec<(Arc<dyn Handler>, HandlerContext)>);
+pub(super) struct Handlers(SmallVec<[(Arc<dyn Handler>, HandlerContext); 1]>);
 
 impl Handlers {
     pub(super) fn for_run(settings: &Settings) -> Self {
@@ -107,7 +108,7 @@ pub(super) struct Span {
     always_streams: bool,
     /// The journal's copy of a streamed input.
     input: Option<Flow>,
-    first_chunk_at: Arc<OnceLock<u64>>,
+    first_chunk_at: Option<Arc<OnceLock<u64>>>,
     handlers_told: bool,
     journal_told: bool,
 }
@@ -151,7 +152,7 @@ impl Span {
             info,
             always_streams,
             input: streamed_input,
-            first_chunk_at: Arc::default(),
+            first_chunk_at: None,
             handlers_told: false,
             journal_told: false,
         }))
@@ -160,6 +161,7 @@ impl Span {
     /// The work has returned, though its stream may have only begun.
     pub(super) fn returned(&mut self, output: Flow) -> Flow {
         self.handlers_told = true;
+        self.first_chunk_at = output.is_stream().then(Arc::default);
         let (handlers, info) = (self.ctx.handlers(), &*self.info);
         let mut output = match output {
             Flow::Value(value) if !self.always_streams => {
@@ -178,8 +180,11 @@ impl Span {
     }
 
     fn chunk_watcher(&self) -> impl FnMut(Result<Value>) + Send + use<> {
-        let (ctx, info, first) =
-            (self.ctx.clone(), Arc::clone(&self.info), Arc::clone(&self.first_chunk_at));
+        let (ctx, info, first) = (
+            self.ctx.clone(),
+            Arc::clone(&self.info),
+            self.first_chunk_at.clone().unwrap_or_default(),
+        );
         move |item| match (item, &ctx.run().recorder) {
             (Ok(chunk), Some(recorder)) => {
                 first.get_or_init(now);
@@ -252,7 +257,7 @@ impl Span {
             address: self.info.address.clone(),
             output: output.seal().map_err(|error| self.ctx.locate(error))?,
             input: input.as_ref().map(Value::payload).transpose()?,
-            first_chunk_at: self.first_chunk_at.get().copied(),
+            first_chunk_at: self.first_chunk_at.as_ref().and_then(|at| at.get().copied()),
             kept,
         })?;
         self.journal_told = true;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::Either;
 use superstep_core::{Error, ErrorKind, Result, Value};
 use tokio::time::Instant;
 
@@ -144,9 +145,10 @@ impl Visit {
                 .map_err(|error| self.fail_unstarted(error))?;
         }
         let open = || Span::open(&ctx, work(node), &mut input, body.takes == Takes::Stream);
-        let span =
+        let mut span =
             self.scope.run.observed.then(open).transpose().map_err(|error| ctx.locate(error))?;
-        let output = match catching(|| Ok((body.call)(input, ctx.clone()))) {
+        let output = match catching(|| Ok((body.call)(input, &ctx))) {
+            Ok(Either::Left(output)) => output.into_inner(),
             Ok(running) if node.spec.timeout.is_none() => catching_async(running).await,
             Ok(running) => Box::pin(in_time(&ctx, catching_async(running)))
                 .await
@@ -154,15 +156,15 @@ impl Visit {
             Err(panic) => Err(panic),
         };
         // The usual case needs none of what `finish` does.
-        let output = match (output, &span) {
-            (Ok(output @ Flow::Value(_)), None)
+        match output {
+            Ok(output @ Flow::Value(_))
                 if node.hooks.after_stream.is_empty() && !ctx.may_owe_a_question() =>
             {
-                return Ok(Done::new(self.site.node, ctx, output));
+                let done = Done::new(self.site.node, ctx, returned(&mut span, output));
+                self.record(span, done)
             }
-            (output, _) => output,
-        };
-        Box::pin(self.finish(ctx, span, output)).await
+            output => Box::pin(self.finish(ctx, span, output)).await,
+        }
     }
 
     async fn finish(
@@ -180,24 +182,13 @@ impl Visit {
         }
         let done = match output {
             Ok(output) => {
-                let output = ctx.guarded(output);
-                let output = match &mut span {
-                    Some(span) => span.returned(output),
-                    None => output,
-                };
-                self.conclude(ctx.clone(), output).await
+                self.conclude(ctx.clone(), returned(&mut span, ctx.guarded(output))).await
             }
             Err(error) => Err(error),
         };
         let done = done.map_err(|error| ctx.locate(error));
-        match (span, done) {
-            (None, done) => done,
-            (Some(span), Ok(done)) => self.record(span, done),
-            (Some(mut span), Err(error)) => {
-                span.fail(&error);
-                Err(error)
-            }
-        }
+        let done = done.inspect_err(|error| span.iter_mut().for_each(|span| span.fail(error)))?;
+        self.record(span, done)
     }
 
     pub(super) async fn prepare(&self, mut input: Flow, ctx: &Ctx) -> Result<Flow> {
@@ -236,10 +227,10 @@ impl Visit {
         Ok(done)
     }
 
-    fn record(&self, span: Box<Span>, mut done: Done) -> Result<Done> {
-        if self.scope.run.recorder.is_none() {
+    fn record(&self, span: Option<Box<Span>>, mut done: Done) -> Result<Done> {
+        let Some(span) = span.filter(|_| self.scope.run.recorder.is_some()) else {
             return Ok(done);
-        }
+        };
         let mut kept = done.ctx.kept().map_err(|error| done.ctx.locate(error))?;
         let has_stream_branch =
             self.node().branches.iter().any(|branch| matches!(branch.decide, Decide::Stream(_)));
@@ -252,6 +243,13 @@ impl Visit {
         let mut gathered = done.gathered.clone().map(Flow::Value);
         done.gate = span.finish(gathered.as_mut().unwrap_or(&mut done.output), Some(kept))?;
         Ok(done)
+    }
+}
+
+fn returned(span: &mut Option<Box<Span>>, output: Flow) -> Flow {
+    match span {
+        Some(span) => span.returned(output),
+        None => output,
     }
 }
 

@@ -12,7 +12,10 @@ fn shop(log: &Log) -> Stored<Json, Json> {
     let (asked, paid) = (log.clone(), log.clone());
     let think = node(move |input: Json, ctx: Ctx| {
         let log = asked.clone();
-        let reply = move |input, _| async move { Ok(log.add("model")).map(|()| input) };
+        let reply = move |input, _| async move {
+            log.add("model");
+            Ok(input)
+        };
         async move { ctx.span(Work::new(Component::Model, "m"), input, reply).await }
     });
     let pay = node(move |_: Json, ctx: Ctx| {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 use superstep_core::{Error, ErrorKind, Interrupt, Json, Payload, Reason, Result};
-use superstep_graph::journal::{Event, RunSummary, Status, latest};
+use superstep_graph::journal::{Event, RunSummary, Standing, Status, latest};
 use superstep_graph::{Store, Waiting};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -129,6 +129,14 @@ impl From<Interrupt> for Question {
     fn from(interrupt: Interrupt) -> Self {
         Self { waiting: Waiting::from(&interrupt), schema: interrupt.schema }
     }
+}
+
+/// Shows a queued run as running. To its store it is one that nobody has claimed, as after a crash.
+pub(crate) async fn unorphaned(store: &dyn Store, run: RunSummary) -> Result<RunSummary> {
+    Ok(match run.status == Status::Crashed && is_served(store, &run).await? {
+        true => RunSummary { status: Status::Running, standing: Standing::Running, ..run },
+        false => run,
+    })
 }
 
 /// Whether a server was the last to open the run. A fork or a copy of such a run is not its own.

@@ -56,7 +56,9 @@ impl Guard {
         let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let why = match given {
             _ if request.uri().path() == HEALTH => return Ok(()),
-            Some((_, token)) if blake3::hash(token.trim().as_bytes()) == self.token => return Ok(()),
+            Some((_, token)) if blake3::hash(token.trim().as_bytes()) == self.token => {
+                return Ok(());
+            }
             Some(_) => "this is not the server's token",
             None => "give the server's token as `Authorization: Bearer TOKEN`",
         };

@@ -127,7 +127,8 @@ fn routes() -> Json {
         parameter("query", "offset", "How many runs to pass over", count.clone()),
         parameter("query", "limit", "The most runs: 100 unless given, up to 1,000", count.clone()),
     ];
-    let statuses = json!({ "type": "string", "enum": ["running", "waiting", "failed", "completed"] });
+    let statuses =
+        json!({ "type": "string", "enum": ["running", "waiting", "failed", "completed"] });
     let status = parameter("query", "status", "`running` includes queued runs", statuses);
 
     let alive = content("It takes work", object(&["status"], json!({ "status": text })));

@@ -11,12 +11,13 @@ use axum::response::sse::{KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
+use futures::future::{TryFutureExt, try_join_all};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use superstep_core::Result;
 use superstep_graph::Store;
-use superstep_graph::journal::{RunQuery, Standing};
+use superstep_graph::journal::{RunPage, RunQuery, Standing};
 
 use super::events::Follower;
 use super::guard::{Guard, HEALTH, admit};
@@ -24,7 +25,7 @@ use super::openapi;
 use super::problem::{Problem, Reply};
 use super::service::{Opening, Service};
 use crate::requests::{Read, Resumption};
-use crate::running::{self, Position, RunView};
+use crate::running::{self, Position, RunView, unorphaned};
 
 const LONGEST_WAIT: u64 = 300;
 const CANCEL_PATIENCE: Duration = Duration::from_secs(30);
@@ -79,7 +80,9 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         let parsed = serde_json::from_slice(if text.is_empty() { b"{}" } else { text });
         parsed.map(Self).map_err(|error| match error.is_data() {
             true => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, format!("the body: {error}")),
-            false => Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}")),
+            false => {
+                Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}"))
+            }
         })
     }
 }
@@ -270,8 +273,14 @@ async fn journal(State(service): Shared, Body(read): Body<Read>) -> Reply<Respon
     let store = service.store();
     match read {
         Read::Record { id } => reply(store.record(&id).await),
-        Read::Summary { id } => reply(store.summary(&id).await),
-        Read::Find(query) => reply(store.find(&query).await),
+        Read::Summary { id } => {
+            reply(store.summary(&id).and_then(|run| unorphaned(store, run)).await)
+        }
+        Read::Find(query) => {
+            let RunPage { runs, total } = store.find(&query).await?;
+            let runs = try_join_all(runs.into_iter().map(|run| unorphaned(store, run))).await;
+            reply(runs.map(|runs| RunPage { runs, total }))
+        }
         Read::GraphNames => reply(store.graph_names().await),
         Read::Turns { thread } => reply(store.turns(&thread).await),
         Read::Threads { graph, limit } => reply(store.threads(&graph, limit).await),

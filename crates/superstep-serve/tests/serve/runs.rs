@@ -20,7 +20,10 @@ async fn a_question_is_listed_and_a_fitting_answer_finishes_the_run() {
     let (status, run) = caller.post("/graphs/pay/runs?wait=300", json!({ "input": 5 })).await;
     assert_eq!((status, &run["status"]), (201, &json!("waiting")));
     let listed = &caller.get("/interrupts").await["interrupts"][0];
-    assert_eq!((&listed["run_id"], &listed["info"]["question"]), (&run["run_id"], &json!("Pay 5?")));
+    assert_eq!(
+        (&listed["run_id"], &listed["info"]["question"]),
+        (&run["run_id"], &json!("Pay 5?"))
+    );
     assert_eq!(listed["schema"]["type"], "boolean");
 
     assert_eq!(caller.answer(&run, json!("yes")).await.0, 422);
@@ -65,7 +68,8 @@ async fn a_cancelled_run_is_not_revived_by_a_late_answer_or_a_restart() {
     let shop = Shop::new();
     let server = shop.serve();
     let caller = &server.caller;
-    let (asking, counting) = (caller.start("pay", json!(5)).await, caller.start("count", json!(3)).await);
+    let (asking, counting) =
+        (caller.start("pay", json!(5)).await, caller.start("count", json!(3)).await);
     let asked = caller.stopped(&asking).await;
     for id in [&asking, &counting, &asking] {
         let (status, run) = caller.post(&format!("/runs/{id}/cancel"), json!({})).await;

@@ -80,7 +80,11 @@ impl Hold {
 }
 
 impl Owner {
-    async fn write(self: Arc<Self>, store: PostgresStore, mut queue: mpsc::UnboundedReceiver<Write>) {
+    async fn write(
+        self: Arc<Self>,
+        store: PostgresStore,
+        mut queue: mpsc::UnboundedReceiver<Write>,
+    ) {
         while let Some(first) = queue.recv().await {
             if queue.len() < MAX_BATCH && !queue.is_closed() && !matches!(first, Write::Flush(_)) {
                 timeout(LINGER, self.hurry.notified()).await.ok();

@@ -62,7 +62,9 @@ impl Database {
         }
         let version = transaction.query_one("SELECT version FROM superstep.version", &[]).await?;
         if version.try_get::<_, i32>(0)? != VERSION {
-            return Err(Error::msg("a newer version of Superstep made its schema; upgrade this one"));
+            return Err(Error::msg(
+                "a newer version of Superstep made its schema; upgrade this one",
+            ));
         }
         Ok(transaction.commit().await?)
     }

@@ -63,7 +63,8 @@ impl PostgresStore {
         let page = async {
             // Not kept prepared, so that each is planned for the filters that it really has.
             let client = self.0.database.client().await?;
-            let count = client.query_one(&format!("SELECT count(*) {MATCHING}"), &params[..9]).await?;
+            let count =
+                client.query_one(&format!("SELECT count(*) {MATCHING}"), &params[..9]).await?;
             let sql = format!("SELECT {SUMMARY} {MATCHING} ORDER BY n DESC OFFSET $10 LIMIT $11");
             let rows = if limit > 0 { client.query(&sql, params).await? } else { Vec::new() };
             let runs = rows.iter().map(summary).collect::<Result<_>>()?;

@@ -77,7 +77,9 @@ impl Batch {
         let (mut seqs, mut texts, mut graphs, mut steps) = (vec![], vec![], vec![], vec![]);
         for entry in &self.entries {
             let (graph, step) = match &entry.event {
-                Event::Settled { address, step, .. } => Some((to_string(address)?, i64::from(*step))),
+                Event::Settled { address, step, .. } => {
+                    Some((to_string(address)?, i64::from(*step)))
+                }
                 _ => None,
             }
             .unzip();
@@ -87,7 +89,16 @@ impl Batch {
             steps.push(step);
         }
         let params: &Params<'_> = &[
-            &hold.n, &hold.epoch, &status, &standing, &outcome, &seq, &at, &seqs, &texts, &graphs,
+            &hold.n,
+            &hold.epoch,
+            &status,
+            &standing,
+            &outcome,
+            &seq,
+            &at,
+            &seqs,
+            &texts,
+            &graphs,
             &steps,
         ];
         if query(client, APPEND, params).await?.is_empty() {
@@ -105,10 +116,12 @@ impl Batch {
 async fn enact(transaction: &Transaction<'_>, hold: &Hold, event: &Event) -> Result<()> {
     match event {
         Event::Effect(line) if !add_line(transaction, &hold.ledger, line).await? => {
-            let sql = "SELECT line FROM superstep.effects WHERE ledger = $1 AND key = $2 FOR UPDATE";
+            let sql =
+                "SELECT line FROM superstep.effects WHERE ledger = $1 AND key = $2 FOR UPDATE";
             for earlier in query(transaction, sql, &[&hold.ledger, &line.key]).await? {
                 if line.replaces(&parse(earlier.try_get(0)?)?)? {
-                    let sql = "UPDATE superstep.effects SET line = $3 WHERE ledger = $1 AND key = $2";
+                    let sql =
+                        "UPDATE superstep.effects SET line = $3 WHERE ledger = $1 AND key = $2";
                     query(transaction, sql, &[&hold.ledger, &line.key, &to_string(line)?]).await?;
                 }
             }
@@ -128,7 +141,11 @@ async fn enact(transaction: &Transaction<'_>, hold: &Hold, event: &Event) -> Res
 }
 
 /// False if the ledger has a line with its key already.
-async fn add_line(transaction: &Transaction<'_>, ledger: &str, line: &EffectRecord) -> Result<bool> {
+async fn add_line(
+    transaction: &Transaction<'_>,
+    ledger: &str,
+    line: &EffectRecord,
+) -> Result<bool> {
     let sql = "INSERT INTO superstep.effects (ledger, key, line) VALUES ($1, $2, $3)
                ON CONFLICT DO NOTHING RETURNING n";
     Ok(!query(transaction, sql, &[&ledger, &line.key, &to_string(line)?]).await?.is_empty())

@@ -81,7 +81,8 @@ async fn a_stale_owner_cannot_begin_an_effect() {
 async fn a_claim_is_free_once_its_process_has_lost_its_connections() {
     let (first, second, url) = two().await;
     let _lost = first.create(record("a")).await.unwrap();
-    let end = "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks JOIN pg_database ON oid = database
+    let end =
+        "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks JOIN pg_database ON oid = database
                WHERE locktype = 'advisory' AND datname = current_database()";
     assert_eq!(client(&url).await.execute(end, &[]).await.unwrap(), 1);
     assert_eq!(second.summary("a").await.unwrap().status, Status::Crashed);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use superstep_core::Payload;
 use superstep_file::model::Graph;
 use superstep_file::{Bundle, Outline};
-use superstep_graph::{Shape, Store};
+use superstep_graph::Shape;
 
 use super::pinned::Pinned;
 use super::steps::Instance;

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::json;
 use specta::Type;
 use superstep_core::{Address, Json, Payload};
-use superstep_graph::Store;
 use superstep_graph::journal::Settlement;
 
 use super::difference::{Difference, differ, differences};

@@ -3,7 +3,7 @@
 use serde_json::json;
 use superstep_core::Json;
 use superstep_graph::journal::{Event, latest};
-use superstep_graph::{Call, Replay, Report, Resume, Runnable, Store};
+use superstep_graph::{Call, Replay, Report, Resume, Runnable};
 
 use super::edits::{CheckedEdit, applying};
 use super::pinned::{Note, Pinned};

@@ -5,7 +5,7 @@ use serde_json::json;
 use specta::Type;
 use superstep_core::Address;
 use superstep_graph::journal::Event;
-use superstep_graph::{CallKind, Fate, Fork, Outcome, PreviewEnd, Report, Resume, Store};
+use superstep_graph::{CallKind, Fate, Fork, Outcome, PreviewEnd, Report, Resume};
 
 use super::drive::Loaded;
 use super::edits::CheckedEdit;
@@ -81,6 +81,11 @@ pub enum EffectFate {
 }
 
 impl ForkPoint {
+    /// The same point in a copy of its run.
+    pub(crate) fn in_run(self, run: String) -> Self {
+        Self { run, ..self }
+    }
+
     pub(super) fn fork(&self) -> Fork {
         Fork::new(&self.run, self.number).inside(self.graph.clone())
     }

@@ -7,7 +7,8 @@ use specta::Type;
 use specta_typescript::Number;
 use superstep_core::ErrorKind;
 use superstep_graph::journal::{self, Prune};
-use superstep_graph::{Store, new_run_id};
+use superstep_graph::new_run_id;
+use superstep_store::SqliteStore;
 
 use super::{RunFilter, RunStatus, RunSummary, Runs};
 use crate::Failure;
@@ -39,7 +40,7 @@ pub struct Pruned {
 impl Runs {
     /// Writes one run as a file that needs nothing else to be opened.
     pub async fn save(&self, id: &str, file: &Path) -> Result<(), Failure> {
-        Ok(self.holding(id)?.save_run(id, file).await?)
+        Ok(SqliteStore::save(self.archive(id).await?, file).await?)
     }
 
     /// Adds the run in such a file, under a new id if its own is taken.

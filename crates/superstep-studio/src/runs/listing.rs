@@ -11,6 +11,9 @@ use super::view::{InterruptView, Origin};
 use super::{RunStatus, RunSummary, Runs, milliseconds};
 use crate::Failure;
 
+/// How many of a server's newest runs are looked at for changes.
+const WATCHED: u64 = 100;
+
 /// Which runs to list.
 #[derive(Clone, Debug, Default, Deserialize, Type)]
 pub struct RunFilter {
@@ -115,9 +118,15 @@ impl Runs {
 
     /// Differs from the last time whenever a list may. A process that dies writes nothing.
     pub(crate) async fn pulse(&self) -> Result<impl PartialEq + use<>, Failure> {
-        let Some(store) = self.existing()? else { return Ok(None) };
+        if let Some(server) = self.server() {
+            let newest = RunQuery { limit: Some(WATCHED), ..RunQuery::default() };
+            let waiting = RunQuery { limit: Some(0), ..only(Standing::Waiting) };
+            let (newest, waiting) = (server.find(&newest).await?, server.find(&waiting).await?);
+            return Ok(Some((newest.total.cast_signed(), waiting.total, newest.runs)));
+        }
+        let Some(store) = self.existing_file()? else { return Ok(None) };
         let running = store.find(&RunQuery { limit: Some(0), ..only(Standing::Running) }).await?;
-        Ok(Some((store.version().await?, running.total)))
+        Ok(Some((store.version().await?, running.total, Vec::new())))
     }
 }
 

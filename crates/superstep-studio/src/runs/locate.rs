@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use superstep_graph::Store;
-
 use super::Runs;
 use crate::{Failure, Home, Workspace};
 

@@ -34,6 +34,16 @@ pub struct News {
     pub ended: Option<Span>,
 }
 
+impl Happening {
+    /// The same, as the engine tells it.
+    pub fn live(&self) -> Live<'_> {
+        match self {
+            Self::Entry(entry) => Live::Entry(entry),
+            Self::Chunk { address, chunk } => Live::Chunk { address, chunk },
+        }
+    }
+}
+
 impl From<Live<'_>> for Happening {
     fn from(live: Live<'_>) -> Self {
         match live {

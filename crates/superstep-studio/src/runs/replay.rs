@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use superstep_core::{Address, Json, Payload};
-use superstep_graph::Store;
 use superstep_graph::journal::{Event, GraphCheckpoint, Settlement};
 
 use super::definition::Definition;

@@ -1,7 +1,6 @@
 //! What a node saw when it last ran, for previews in the editor.
 
 use superstep_core::Json;
-use superstep_graph::Store;
 use superstep_graph::journal::RunQuery;
 
 use super::view::{SpanKind, SpanStatus};

@@ -16,6 +16,7 @@ use crate::{Driver, Failure, Gate, Happening, Pace, Prices, RunUpdate, Runs, Wor
 
 /// How often to look for runs of other processes. A crash leaves no trace to be notified of.
 const POLL: Duration = Duration::from_millis(500);
+const SERVER_POLL: Duration = Duration::from_secs(2);
 
 pub(super) struct Debugger {
     /// The workspace's runs.
@@ -79,7 +80,8 @@ impl Debugger {
                     told = pulse;
                     tell();
                 }
-                timeout(POLL, changed.notified()).await.ok();
+                let patience = if runs.server().is_some() { SERVER_POLL } else { POLL };
+                timeout(patience, changed.notified()).await.ok();
             }
         }
     }

@@ -82,7 +82,9 @@ impl Draft {
                 draft.advance(Some(edited), None, None);
                 draft.recovered = true;
             }
-            None => drop(draft.path.metadata().map_err(|error| Failure::at(file, error))?),
+            None => {
+                draft.path.metadata().map_err(|error| Failure::at(file, error))?;
+            }
         }
         draft.follow_disk();
         Ok(draft)
@@ -102,7 +104,10 @@ impl Draft {
             .into_iter()
             .flatten()
             .find(|it| it.source() == text);
-        Ok(known.cloned().map_or_else(|| Document::parse(&self.file, text), Ok))
+        Ok(match known {
+            Some(document) => Ok(document.clone()),
+            None => Document::parse(&self.file, text),
+        })
     }
 
     pub(super) fn document(&self) -> Result<&Document, Failure> {

@@ -88,6 +88,9 @@ impl Studio {
         let parse = |it: &Answer| Ok((it.id.clone(), parse_json(&it.value.0, "the answer")?));
         let answers = answers.iter().map(parse).collect::<Reply<_>>()?;
         let (id, runs) = (run.to_owned(), debugger.shown());
+        if let Some(server) = runs.server() {
+            return self.resume_on(server, run, answers, (pace, version)).await;
+        }
         let current = self.graphs_of(&runs, run, version).await?;
         let how = Continuation { answers, breakpoints, current, ..Continuation::default() };
         let call = |runs: Arc<Runs>, driver| async move { runs.resume(&id, how, driver).await };
@@ -170,11 +173,20 @@ impl Studio {
         pace: Pace,
     ) -> Reply<String> {
         let (follower, id) = (self.follower(run).await?, new_run_id());
-        let (forking, fork) = (self.forking(&follower, run, step, options).await?, id.clone());
+        let (mut forking, fork) = (self.forking(&follower, run, step, options).await?, id.clone());
+        let debugger = &self.session()?.debugger;
+        let is_remote = follower.runs.server().is_some();
+        if is_remote {
+            let copy = debugger.runs.copy_from(&follower.runs, run).await?;
+            forking.point = forking.point.in_run(copy);
+        }
         let call = |runs: Arc<Runs>, driver| async move {
             runs.fork(&fork, forking, breakpoints, driver).await
         };
-        self.session()?.debugger.drive_in(Arc::clone(&follower.runs), &id, pace, call).await?;
+        match is_remote {
+            true => debugger.drive(&id, pace, call).await?,
+            false => debugger.drive_in(Arc::clone(&follower.runs), &id, pace, call).await?,
+        }
         Ok(id)
     }
 

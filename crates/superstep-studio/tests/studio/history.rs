@@ -127,7 +127,9 @@ async fn a_deleted_graph_comes_back_with_its_unsaved_edits() {
         window.studio.rename(RISK, &Rename::Graph { to: name.into() }).unwrap_err();
         window.studio.extract_subgraph(REFUND, &[], name).unwrap_err();
     }
-    assert_eq!(window.files().len(), before.len() + 1);
+    let mut added = window.files();
+    added.retain(|file, text| before.get(file) != Some(text));
+    assert!(added.keys().all(|file| file.starts_with("risk-copy.")), "{:?}", added.keys());
 }
 
 #[tokio::test]
@@ -211,6 +213,10 @@ proptest! {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let _inside = runtime.enter();
         let window = Window::first_launch();
+        for other in window.files().keys().filter(|file| !file.contains("risk.") && *file != "superstep.json") {
+            fs::remove_file(window.path(other)).unwrap();
+        }
+        window.studio.open_workspace(&window.path("")).unwrap();
         let (studio, before) = (&window.studio, window.files());
         let mut view = studio.open_graph(REFUND).unwrap();
         for command in commands {

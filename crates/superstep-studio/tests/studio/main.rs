@@ -12,6 +12,7 @@ mod forks;
 mod history;
 mod moments;
 mod scale;
+mod servers;
 mod trust;
 mod trying;
 mod window;

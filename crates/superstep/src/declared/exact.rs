@@ -141,6 +141,14 @@ impl<T: Into<Number>> From<T> for Exact {
     }
 }
 
+/// A value of any type. `true` and `false` are one and zero, and what is no number fails.
+impl From<&Json> for Exact {
+    fn from(json: &Json) -> Self {
+        let number = json.as_bool().map(|flag| i32::from(flag).into());
+        Self(number.or_else(|| Number::of(json).ok()).ok_or("a value is not a number"))
+    }
+}
+
 impl<T: Into<Self>> Add<T> for Exact {
     type Output = Self;
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use superstep_core::Json;
+use superstep_core::{Error, ErrorKind, Json, Result};
 
 /// Up to here an `f64` holds every integer.
 const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -82,6 +82,13 @@ impl From<i128> for Whole {
 }
 
 impl Number {
+    /// A value of any type, which must be a number.
+    pub fn of(json: &Json) -> Result<Self> {
+        let whole = json.as_number().and_then(|number| number.as_i128());
+        let number = whole.map(|whole| Self::Whole(whole.into())).or(json.as_f64().map(Self::from));
+        number.ok_or_else(|| Error::new(ErrorKind::Expression, "a value is not a number"))
+    }
+
     pub(super) fn to_f64(self) -> f64 {
         match self {
             Self::Whole(Whole { is_negative: true, size }) => -(size as f64),

@@ -1,7 +1,7 @@
 //! What expressions do with values, for Rust code that must do the same.
 
 use serde::Serialize;
-use superstep_core::{Error, ErrorKind, Json, Result};
+use superstep_core::{Data, Error, ErrorKind, Json, Result, Value};
 
 /// The error for using a value that is absent, or a field of one that is null.
 pub fn missing(what: &str) -> Error {
@@ -22,6 +22,11 @@ pub fn to_json<T: Serialize + ?Sized>(value: &T) -> Result<Json> {
     }
     let mut json = serde_json::to_value(value)?;
     tidy(&mut json).map(|()| json)
+}
+
+/// A value of any type as a `T`. A whole float counts as an integer.
+pub fn from_json<T: Data>(value: &Json) -> Result<T> {
+    Value::new(to_json(value)?).take()
 }
 
 /// A value as it reads in text: a string is itself, and anything else is JSON.

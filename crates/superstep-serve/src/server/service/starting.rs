@@ -73,7 +73,8 @@ impl Service {
             Some(thread) => Some(self.next_turn(thread).await?),
             None => None,
         };
-        let run = NewRun { id: id.clone(), graph: graph.into(), input: opening.input.clone(), turn };
+        let run =
+            NewRun { id: id.clone(), graph: graph.into(), input: opening.input.clone(), turn };
         let claim = self.catalog.enqueue(run).await;
         let claim = claim.map_err(Problem::refusing(StatusCode::CONFLICT))?;
         self.executor.accept(Job { id: id.clone(), claim, resume: Resume::new(), slot }).await?;

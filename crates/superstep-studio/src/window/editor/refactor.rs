@@ -16,13 +16,13 @@ use super::{EditOutcome, Editor, GraphView};
 use crate::Failure;
 use crate::disk::{move_file, parse_json, write_atomically};
 use crate::window::Reply;
-use crate::window::draft::{Direction, FileChange, Pins, Spread};
+use crate::window::draft::{Direction, Draft, FileChange, Keep, Pin, Pins, Spread};
 
 impl Editor {
     pub(in crate::window) fn rename(&mut self, file: &str, what: &Rename) -> Reply<GraphView> {
         let bundle = self.bundle(file);
         let mut pins = self.draft(file)?.pins.clone();
-        let is_fresh = |(node, pin): &(&String, &crate::window::draft::Pin)| {
+        let is_fresh = |(node, pin): &(&String, &Pin)| {
             bundle.staleness(file, node, &pin.output, &pin.fingerprint).is_none()
         };
         let mut fresh: Pins =
@@ -142,7 +142,7 @@ impl Editor {
         &mut self,
         file: &str,
         spread: &Spread,
-        own: impl FnOnce(&mut crate::window::draft::Draft),
+        own: impl FnOnce(&mut Draft),
     ) -> Reply<()> {
         let workspace = self.workspace.clone();
         self.draft(file)?.require_settled()?;
@@ -253,7 +253,7 @@ impl Editor {
             Some(text) => write_atomically(&path, text.as_bytes())?,
             None => fs::remove_file(&path).map_err(|error| Failure::at(file, error))?,
         }
-        self.drafts.get_mut(file).map_or(Ok(()), |draft| draft.resolve(crate::Keep::Disk))
+        self.drafts.get_mut(file).map_or(Ok(()), |draft| draft.resolve(Keep::Disk))
     }
 }
 
