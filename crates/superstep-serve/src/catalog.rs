@@ -76,16 +76,29 @@ impl Runnables {
 
     /// Adds a graph under its name, with the schemas of its input and its output.
     pub fn with<I: Data, O: Data>(
-        mut self,
+        self,
         graph: &Runnable<I, O>,
         input: Schema,
         output: Schema,
     ) -> Result<Self> {
         let name = graph.name().to_owned();
-        if self.named(&name).is_ok() {
+        self.described(graph, Signature { name, description: None, input, is_strict: true, output })
+    }
+
+    /// Adds a graph with all that its callers are to see. The signature must have the graph's name.
+    pub fn described<I: Data, O: Data>(
+        mut self,
+        graph: &Runnable<I, O>,
+        signature: Signature,
+    ) -> Result<Self> {
+        let name = graph.name();
+        if signature.name != name {
+            return Err(Error::refused(format!("the signature is not that of `{name}`")));
+        }
+        if self.named(name).is_ok() {
             return Err(Error::refused(format!("two graphs are named `{name}`")));
         }
-        self.signatures.push(Signature { name, description: None, input, is_strict: true, output });
+        self.signatures.push(signature);
         self.runnables.push(graph.erased());
         Ok(self)
     }

@@ -19,6 +19,8 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 
 pub(crate) use self::feed::{Chunk, Feed, Position};
 pub(crate) use self::local::Local;
+#[cfg(feature = "temporal")]
+pub(crate) use self::view::is_served;
 pub(crate) use self::view::{RunView, State, served_note, unorphaned};
 
 /// A run that is to go on.
@@ -42,6 +44,11 @@ pub(crate) trait Executor: Send + Sync + 'static {
     /// How many accepted runs have given their slots back and are not done.
     async fn backlog(&self) -> Result<u64> {
         Ok(0)
+    }
+
+    /// Whether a run may have become due without its knowing, since this was last asked.
+    fn may_have_missed_runs(&self) -> bool {
+        true
     }
 
     /// What a run that is running in this process, or just was, has streamed.

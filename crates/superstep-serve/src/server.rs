@@ -1,5 +1,6 @@
 //! The HTTP service: binding, serving and shutting down.
 
+mod body;
 mod events;
 mod guard;
 mod openapi;

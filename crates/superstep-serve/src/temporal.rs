@@ -5,10 +5,12 @@ mod worker;
 mod workflow;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use superstep_core::{Error, ErrorKind, Payload, Result, async_trait};
-use superstep_graph::journal::{Event, RunQuery, Standing, append_to};
+use superstep_graph::Resume;
+use superstep_graph::journal::{Claim, Event, RunQuery, Standing, Status, append_to};
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::{
@@ -17,7 +19,7 @@ use temporalio_client::{
 
 pub use self::worker::Worker;
 use self::workflow::{RunWorkflow, Ticket};
-use crate::running::{Executor, Job, served_note};
+use crate::running::{Executor, Job, is_served, served_note};
 use crate::{Catalog, Server};
 
 /// A task queue on a Temporal server.
@@ -50,7 +52,8 @@ impl Server {
     #[must_use]
     pub fn on_workers(mut self, temporal: Temporal, patience: Duration) -> Self {
         let catalog = Arc::clone(self.catalog());
-        self.executor = Arc::new(Dispatcher { temporal, catalog, patience });
+        self.executor =
+            Arc::new(Dispatcher { temporal, catalog, patience, has_missed: false.into() });
         self
     }
 }
@@ -59,26 +62,51 @@ struct Dispatcher {
     temporal: Temporal,
     catalog: Arc<dyn Catalog>,
     patience: Duration,
+    /// Whether a run may be due of which Temporal has not heard.
+    has_missed: AtomicBool,
+}
+
+impl Dispatcher {
+    /// Stores the answers, and leaves the run opened and unclaimed.
+    async fn make_due(&self, id: &str, claim: Arc<dyn Claim>, resume: Resume) -> Result<()> {
+        self.catalog.call(id).await?.claimed(Arc::clone(&claim)).amend(resume).await?;
+        let store = &**self.catalog.store();
+        let run = store.summary(id).await?;
+        if run.status != Status::Running || !is_served(store, &run).await? {
+            let opened = Event::Opened { note: Some(Payload::of(&served_note())?) };
+            append_to(store, id, &*claim, opened).await?;
+        }
+        drop(claim);
+        // A store answers only once this process's dropped claims are free for the others.
+        store.summary(id).await.map(drop)
+    }
+
+    async fn wake(&self, id: &str) -> Result<()> {
+        let Temporal { client, queue } = &self.temporal;
+        let options = WorkflowStartOptions::new(queue, self.temporal.workflow_id(id)).build();
+        let ticket = Ticket { run: id.to_owned(), patience: self.patience };
+        let (run, wake) = (RunWorkflow::run, RunWorkflow::wake);
+        let started = client.signal_with_start_workflow(run, ticket, wake, (), options).await;
+        started.map(drop).map_err(failed)
+    }
 }
 
 #[async_trait]
 impl Executor for Dispatcher {
     async fn accept(&self, Job { id, claim, resume, slot: _slot }: Job) -> Result<()> {
-        self.catalog.call(&id).await?.claimed(Arc::clone(&claim)).amend(resume).await?;
-        // Opened and unclaimed, the run is due whether or not Temporal hears of it this time.
-        let opened = Event::Opened { note: Some(Payload::of(&served_note())?) };
-        let store = self.catalog.store();
-        append_to(&**store, &id, &*claim, opened).await?;
-        drop(claim);
-        // A store answers only once this process's dropped claims are free for the others.
-        store.summary(&id).await?;
+        self.make_due(&id, claim, resume).await.inspect_err(|error| {
+            self.has_missed.fetch_or(error.kind() != ErrorKind::Refused, Ordering::SeqCst);
+        })?;
+        // The run will go on either way, and a caller who was told otherwise would start another.
+        if let Err(error) = self.wake(&id).await {
+            tracing::warn!(run = id, %error, "the run stays queued until Temporal answers");
+            self.has_missed.store(true, Ordering::SeqCst);
+        }
+        Ok(())
+    }
 
-        let Temporal { client, queue } = &self.temporal;
-        let options = WorkflowStartOptions::new(queue, self.temporal.workflow_id(&id)).build();
-        let ticket = Ticket { run: id, patience: self.patience };
-        let (run, wake) = (RunWorkflow::run, RunWorkflow::wake);
-        let started = client.signal_with_start_workflow(run, ticket, wake, (), options).await;
-        started.map(drop).map_err(failed)
+    fn may_have_missed_runs(&self) -> bool {
+        self.has_missed.swap(false, Ordering::SeqCst)
     }
 
     async fn cancel(&self, id: &str) -> Result<bool> {

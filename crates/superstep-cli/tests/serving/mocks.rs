@@ -23,8 +23,8 @@ pub(crate) struct Mocks {
     pub url: String,
     /// Each request to the bank: its idempotency key and its body.
     pub payments: Arc<Mutex<Vec<(String, Value)>>>,
-    /// The messages of each request to the model.
-    pub prompts: Arc<Mutex<Vec<Value>>>,
+    /// The text of the messages in each request to the model.
+    pub prompts: Arc<Mutex<Vec<Vec<String>>>>,
     /// While this is false the bank gives no reply, and the model only its first word.
     is_open: watch::Sender<bool>,
 }
@@ -99,15 +99,19 @@ async fn pay(
 }
 
 async fn chat(State(mocks): State<Mocks>, Json(request): Json<Value>) -> impl IntoResponse {
-    let said = &request["messages"].as_array().unwrap().last().unwrap()["content"];
-    let said = said.as_str().or(said[0]["text"].as_str()).unwrap();
+    let texts = request["messages"].as_array().unwrap().iter().map(|message| {
+        let said = &message["content"];
+        said.as_str().or(said[0]["text"].as_str()).unwrap().to_owned()
+    });
+    let texts = Vec::from_iter(texts);
+    let said = texts.last().unwrap();
     let chunk = |delta: Value, finish: Value| {
         json!({ "id": "1", "model": "mock", "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }] })
             .to_string()
     };
     let words = words(said).into_iter().map(|word| chunk(json!({ "content": word }), Value::Null));
     let lines = Vec::from_iter(words.chain([chunk(json!({}), json!("stop")), "[DONE]".into()]));
-    mocks.prompts.lock().unwrap().push(request["messages"].clone());
+    mocks.prompts.lock().unwrap().push(texts);
     Sse::new(futures::stream::iter(lines).enumerate().then(move |(at, line)| {
         let mocks = mocks.clone();
         async move {

@@ -108,10 +108,11 @@ async fn a_thread_remembers_across_a_shutdown_and_takes_one_turn_at_a_time() {
     let server = Process::start(serve(&sandbox, &[]));
     assert_eq!(server.caller().stopped(&second).await["status"], "completed");
     server.caller().stopped(&id(say(&server, "three").await)).await;
-    let prompt = mocks.prompts.lock().unwrap().pop().unwrap().to_string();
-    for said in ["\"one\"", "\"two\"", "two/19", "\"three\""] {
-        assert!(prompt.contains(said), "{said} is missing from {prompt}");
-    }
+    // A request that the first server gave up may reach the model at any time.
+    let prompts = mocks.prompts.lock().unwrap().clone();
+    let reply = words("two").concat();
+    let whole = ["one", "(This turn was stopped before I replied.)", "two", &reply, "three"];
+    assert_eq!(prompts.iter().max_by_key(|said| said.len()).unwrap(), &whole);
     assert_eq!(server.caller().get("/runs?thread=t").await["total"], 3);
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use superstep_core::{ErrorKind, Result, async_trait};
-use superstep_graph::journal::Event;
+use superstep_graph::journal::{Claim, Event};
 use superstep_graph::{Control, Live};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -50,18 +50,15 @@ impl Local {
         active
     }
 
-    async fn wind_up(&self, id: String, active: Arc<Active>) {
-        if active.is_cancelled.load(Ordering::SeqCst) {
-            let store = self.catalog.store();
-            let marked = async { mark_cancelled(&**store, &id, &*store.claim(&id).await?).await };
-            if let Err(error) = marked.await {
-                tracing::warn!(run = id, %error, "could not record a cancellation");
-            }
+    /// The claim is kept until now, so that nothing can resume a run that is being cancelled.
+    async fn wind_up(&self, id: String, active: Arc<Active>, claim: Arc<dyn Claim>) {
+        if active.is_cancelled.load(Ordering::SeqCst)
+            && let Err(error) = mark_cancelled(&**self.catalog.store(), &id, &*claim).await
+        {
+            tracing::warn!(run = id, %error, "could not record a cancellation");
         }
-        // The claim is free by now, so the run may already have been resumed.
-        if self.calls.lock().get(&id).is_some_and(|latest| Arc::ptr_eq(latest, &active)) {
-            active.feed.send_modify(|feed| feed.is_running = false);
-        }
+        active.feed.send_modify(|feed| feed.is_running = false);
+        drop(claim);
         let calls = Arc::clone(&self.calls);
         tokio::spawn(async move {
             tokio::time::sleep(LINGER).await;
@@ -89,7 +86,7 @@ impl Executor for Local {
                 opened.cancel();
             }
         });
-        let this = self.clone();
+        let (this, held) = (self.clone(), Arc::clone(&claim));
         let running = self.tasks.spawn(async move {
             let stop = async {
                 this.draining.cancelled().await;
@@ -100,9 +97,9 @@ impl Executor for Local {
             if let Err(error) = &outcome
                 && error.kind() == ErrorKind::Store
             {
-                tracing::warn!(run = id, %error, "the run goes on when it is resumed, or at a restart");
+                tracing::warn!(run = id, %error, "the run goes on once the store works again");
             }
-            this.wind_up(id, active).await;
+            this.wind_up(id, active, held).await;
             outcome
         });
         tokio::select! {

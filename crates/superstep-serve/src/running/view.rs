@@ -140,7 +140,7 @@ pub(crate) async fn unorphaned(store: &dyn Store, run: RunSummary) -> Result<Run
 }
 
 /// Whether a server was the last to open the run. A fork or a copy of such a run is not its own.
-async fn is_served(store: &dyn Store, run: &RunSummary) -> Result<bool> {
+pub(crate) async fn is_served(store: &dyn Store, run: &RunSummary) -> Result<bool> {
     let served = Payload::of(&served_note())?;
     let opener = latest(store, run, |event| match event {
         Event::Opened { note } => Some(note.as_ref() == Some(&served)),

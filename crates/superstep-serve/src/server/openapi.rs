@@ -150,9 +150,9 @@ fn routes() -> Json {
     );
     let answers = json!({ "answers": { "type": "object", "additionalProperties": true } });
     resume["requestBody"] = content("Answers, by interrupt id", object(&[], answers));
-    let ended = content("The run, which is over", run.clone());
+    let ended = content("The run, which is cancelled", run.clone());
     let mut cancel = operation("cancel_run", "Cancel a run for good", json!([id]), ended);
-    cancel["responses"]["202"] = content("The run, which has yet to stop", run.clone());
+    cancel["responses"]["202"] = content("The run, which has yet to stop; ask again", run.clone());
 
     json!({
         "openapi": "3.1.0",

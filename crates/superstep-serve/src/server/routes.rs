@@ -1,11 +1,10 @@
 //! The routes: each reads its request and calls the service.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, QueryRejection};
-use axum::extract::{DefaultBodyLimit, FromRequest, Path, Query, Request, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -13,12 +12,12 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use futures::future::{TryFutureExt, try_join_all};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use superstep_core::Result;
 use superstep_graph::Store;
 use superstep_graph::journal::{RunPage, RunQuery, Standing};
 
+use super::body::{Body, MaxBody};
 use super::events::Follower;
 use super::guard::{Guard, HEALTH, admit};
 use super::openapi;
@@ -56,35 +55,6 @@ pub(super) fn router(service: Arc<Service>, guard: Guard, max_body: usize) -> Ro
         .layer((DefaultBodyLimit::max(max_body), Extension(MaxBody(max_body))))
         .layer(middleware::from_fn_with_state(Arc::new(guard), admit))
         .with_state(service)
-}
-
-#[derive(Clone, Copy)]
-struct MaxBody(usize);
-
-/// A JSON body, whatever `Content-Type` says. An empty one is `{}`.
-struct Body<T>(T);
-
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
-    type Rejection = Problem;
-
-    async fn from_request(request: Request, state: &S) -> Reply<Self> {
-        let limit = request.extensions().get().map_or(0, |MaxBody(limit)| *limit);
-        let unread = |rejection: BytesRejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Problem::new(status, format!("the body is over {limit} bytes (--max-body)"))
-            }
-            status => Problem::new(status, rejection.body_text()),
-        };
-        let bytes = Bytes::from_request(request, state).await.map_err(unread)?;
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-        let parsed = serde_json::from_slice(if text.is_empty() { b"{}" } else { text });
-        parsed.map(Self).map_err(|error| match error.is_data() {
-            true => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, format!("the body: {error}")),
-            false => {
-                Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}"))
-            }
-        })
-    }
 }
 
 type Asked<T> = Result<Query<T>, QueryRejection>;
@@ -245,25 +215,20 @@ async fn resume(
 }
 
 async fn cancel(State(service): Shared, Path(id): Path<String>) -> Reply<impl IntoResponse> {
-    let (this, run) = (Arc::clone(&service), id.clone());
-    service.change(async move { this.cancel(&run).await }).await?;
-    let cancelled = async {
-        loop {
-            Follower::new(Arc::clone(&service), id.clone()).stopped(CANCEL_PATIENCE).await;
-            // A run may come to a question of its own before the request reaches it.
-            let status = service.view(&id).await.map(|run| run.status);
-            match status {
-                Ok(running::State::Waiting | running::State::Paused | running::State::Failed) => {
-                    tokio::time::sleep(Duration::from_millis(50)).await;
-                }
-                _ => break,
-            }
+    let deadline = Instant::now() + CANCEL_PATIENCE;
+    loop {
+        let (this, run) = (Arc::clone(&service), id.clone());
+        service.change(async move { this.cancel(&run).await }).await?;
+        let patience = deadline.saturating_duration_since(Instant::now());
+        Follower::new(Arc::clone(&service), id.clone()).stopped(patience).await;
+        let run = service.view(&id).await?;
+        match run.status {
+            running::State::Cancelled => return Ok((StatusCode::OK, Json(run))),
+            status if status.is_under_way() => return Ok((StatusCode::ACCEPTED, Json(run))),
+            // It came to an end or a question of its own before the request reached it.
+            _ => {}
         }
-    };
-    tokio::time::timeout(CANCEL_PATIENCE, cancelled).await.ok();
-    let run = service.view(&id).await?;
-    let is_over = matches!(run.status, running::State::Cancelled | running::State::Completed);
-    Ok((if is_over { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(run)))
+    }
 }
 
 async fn journal(State(service): Shared, Body(read): Body<Read>) -> Reply<Response> {

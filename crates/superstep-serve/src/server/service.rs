@@ -1,13 +1,14 @@
 //! What callers can do to a run: start it in `starting`, and resume or cancel it here.
 
+mod recovery;
 mod starting;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use superstep_core::{ErrorKind, Result};
-use superstep_graph::journal::{Claim, RunQuery, Standing};
+use superstep_core::ErrorKind;
+use superstep_graph::journal::Claim;
 use superstep_graph::{Resume, Store};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep};
@@ -29,6 +30,7 @@ pub(super) struct Service {
     pub executor: Arc<dyn Executor>,
     /// Set once every run has stopped for shutdown.
     pub closed: CancellationToken,
+    stopping: CancellationToken,
     max_runs: u32,
     slots: Arc<Semaphore>,
     changes: TaskTracker,
@@ -42,7 +44,15 @@ impl Service {
     ) -> Self {
         let (closed, changes) = (CancellationToken::new(), TaskTracker::new());
         let slots = Arc::new(Semaphore::new(max_runs as usize));
-        Self { catalog, executor, closed, max_runs, slots, changes }
+        Self {
+            catalog,
+            executor,
+            closed,
+            stopping: CancellationToken::new(),
+            max_runs,
+            slots,
+            changes,
+        }
     }
 
     pub(super) fn store(&self) -> &dyn Store {
@@ -50,7 +60,7 @@ impl Service {
     }
 
     pub(super) fn check_open(&self) -> Reply<()> {
-        match self.slots.is_closed() {
+        match self.stopping.is_cancelled() {
             true => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the server is stopping")),
             false => Ok(()),
         }
@@ -109,58 +119,13 @@ impl Service {
         Err(refuse("is being run by another process; stop it there"))
     }
 
-    /// Hands over, in the background, the runs that are due. The oldest goes first.
-    pub(super) fn recover(self: &Arc<Self>) {
-        let this = Arc::clone(self);
-        self.changes.spawn(async move {
-            if let Err(error) = this.hand_over_all().await {
-                tracing::warn!(%error, "could not look for unfinished runs");
-            }
-        });
-    }
-
     pub(super) async fn close(&self) {
-        self.slots.close();
+        self.stopping.cancel();
         self.changes.close();
         tokio::join!(self.executor.drain(), self.changes.wait());
         // Again, for a run that was being accepted meanwhile.
         self.executor.drain().await;
         self.closed.cancel();
-    }
-
-    async fn hand_over_all(&self) -> Result<()> {
-        // Waiting runs come last: they can be many, and are rarely due.
-        for standings in [vec![Standing::Crashed, Standing::Paused], vec![Standing::Waiting]] {
-            let found = self.store().find(&RunQuery { standings, ..RunQuery::default() }).await?;
-            for run in found.runs.iter().rev().take_while(|_| !self.slots.is_closed()) {
-                let handed = async {
-                    if RunView::of(self.store(), run).await?.status == State::Queued
-                        && let Ok(slot) = Arc::clone(&self.slots).acquire_owned().await
-                    {
-                        self.hand_over(&run.id, slot).await?;
-                    }
-                    Result::<()>::Ok(())
-                };
-                if let Err(error) = handed.await {
-                    tracing::warn!(run = run.id, %error, "could not continue the run");
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives a run to the executor if it is still due and nobody has it.
-    async fn hand_over(&self, id: &str, slot: OwnedSemaphorePermit) -> Result<()> {
-        let seen = RunView::read(self.store(), id).await?;
-        let claim = match self.store().claim(id).await {
-            Err(error) if error.kind() == ErrorKind::Refused => return Ok(()),
-            claim => claim?,
-        };
-        if seen.status != State::Queued || self.store().summary(id).await?.last_seq != seen.last_seq
-        {
-            return Ok(());
-        }
-        self.executor.accept(Job { id: id.to_owned(), claim, resume: Resume::new(), slot }).await
     }
 
     /// `None` if the run is running.

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
-    ActivityCancellationType, ActivityExecutionError, ActivityOptions, ContinueAsNewOptions,
-    SyncWorkflowContext, WorkflowCancellationToken, WorkflowContext, WorkflowResult,
-    WorkflowTermination,
+    ActivityCancellationType, ActivityOptions, ContinueAsNewOptions, SyncWorkflowContext,
+    WorkflowCancellationToken, WorkflowContext, WorkflowResult, WorkflowTermination,
 };
 
 use super::worker::Activities;
@@ -42,11 +41,11 @@ impl RunWorkflow {
             ctx.state_mut(|this| this.is_due = false);
             let options = ticket.options(ctx.cancellation_token());
             let advanced = ctx.execute_activity(Activities::advance, ticket.run.clone(), options);
-            let is_waiting = match advanced.await {
-                Err(ActivityExecutionError::Cancelled(_)) => break,
-                _ if ctx.cancellation_token().is_cancelled() => break,
-                advanced => advanced?,
-            };
+            let advanced = advanced.await;
+            if ctx.cancellation_token().is_cancelled() {
+                break;
+            }
+            let is_waiting = advanced?;
             if !is_waiting && !ctx.state(|this| this.is_due) {
                 return Ok(());
             }

@@ -33,6 +33,8 @@ async fn a_question_is_listed_and_a_fitting_answer_finishes_the_run() {
     assert_eq!((statuses, shop.paid()), (vec![200, 409, 409, 409], 1));
     assert_eq!(caller.get("/runs?status=completed").await["runs"][0]["output"], 1);
     assert_eq!(caller.get("/interrupts").await["interrupts"], json!([]));
+    let cancel = format!("/runs/{}/cancel", run["run_id"].as_str().unwrap());
+    assert_eq!(caller.post(&cancel, json!({})).await.0, 409);
 }
 
 #[tokio::test]
@@ -107,6 +109,18 @@ async fn shutdown_lets_an_effect_land_and_the_next_server_finishes_every_run() {
     assert_eq!(server.caller.stopped(&paying).await["output"], 42);
     assert_eq!(server.caller.stopped(&counting).await["output"], "0,1,2,");
     assert_eq!(shop.paid(), 1);
+}
+
+#[tokio::test]
+async fn a_server_that_is_already_up_finishes_the_runs_of_one_that_stops() {
+    let shop = Shop::new();
+    let old = shop.serve_with(Options { grace: Duration::ZERO, ..Options::default() });
+    let id = old.caller.start("count", json!(3)).await;
+    let new = shop.serve();
+    assert_eq!(new.caller.get(&format!("/runs/{id}")).await["status"], "running");
+    old.stop().await;
+    shop.open_gate();
+    assert_eq!(new.caller.stopped(&id).await["output"], "0,1,2,");
 }
 
 #[tokio::test]

@@ -4,13 +4,18 @@ mod calls;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use superstep_core::{Address, Component, Interrupt, Json, Message, Payload, RunInfo, Segment};
+use superstep_core::{
+    Address, Component, Interrupt, Json, Message, Payload, Role, RunInfo, Segment,
+};
 use superstep_graph::journal::{Entry, Event};
 
 use self::calls::Calls;
 use super::view::{Act, ChatItem, ChatReply, TurnView};
 use super::{Digest, input};
 use crate::{Happening, InterruptView, RunError, RunStatus};
+
+/// Without a reply between them, a withdrawn request would reach the model as part of the next one.
+const STOPPED: &str = "(This turn was stopped before I replied.)";
 
 /// One turn of a thread, live or stored.
 pub struct Transcript {
@@ -159,8 +164,13 @@ impl Transcript {
     pub(super) fn digest(&mut self) -> Digest {
         self.hold_calls(&[]);
         let messages = self.said.iter().cloned().chain(self.calls.messages());
+        let mut messages = Vec::from_iter(messages.chain(self.answer.clone()));
+        let was_stopped = !matches!(self.status, RunStatus::Completed | RunStatus::Failed);
+        if was_stopped && messages.last().is_some_and(|last| last.role == Role::User) {
+            messages.push(Message::assistant(STOPPED));
+        }
         Digest {
-            messages: messages.chain(self.answer.clone()).collect(),
+            messages,
             items: self.items.clone(),
             error: self.error.clone(),
             is_complete: self.status == RunStatus::Completed,

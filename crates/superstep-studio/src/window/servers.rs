@@ -2,19 +2,20 @@
 
 use superstep_connect::{Secret, keychain};
 use superstep_core::Json;
-use superstep_serve::{Remote, TOKEN_VARIABLE};
+use superstep_serve::Remote;
 
 use super::{Reply, Studio};
 use crate::{Failure, Pace, Runs, Version};
 
 impl Studio {
     /// Lists and follows a server's runs. With no `token`, the one that the keychain has for that
-    /// address is used, or else `SUPERSTEP_TOKEN`. With `remember`, a token that works goes there.
+    /// address is used. With `remember`, a token that works goes there.
     pub async fn connect_server(&self, address: &str, token: &str, remember: bool) -> Reply<()> {
         let session = self.session()?;
         let name = format!("server {}", Remote::address(address)?.as_str().trim_end_matches('/'));
+        let unknown = |_| Failure::new("the keychain has no token for this server; type it in");
         let (token, is_typed) = match token.trim() {
-            "" => (kept_token(&name).await?, false),
+            "" => (Secret::keychain(&name).read().await.map_err(unknown)?, false),
             typed => (typed.to_owned(), true),
         };
         let server = Remote::connect(address, &token).await?;
@@ -39,15 +40,4 @@ impl Studio {
         server.resume(run, answers).await?;
         self.follower(run).await?.catch_up().await
     }
-}
-
-async fn kept_token(name: &str) -> Reply<String> {
-    for secret in [Secret::keychain(name), Secret::env(TOKEN_VARIABLE)] {
-        if let Ok(token) = secret.read().await {
-            return Ok(token);
-        }
-    }
-    Err(Failure::new(format!(
-        "the keychain has no token for this server, and {TOKEN_VARIABLE} is not set; type it in"
-    )))
 }
