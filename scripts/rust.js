@@ -34,10 +34,10 @@ function installRustup(needed) {
   });
 }
 
-/** The path of a debug binary, wherever the user's cargo settings put the target folder. */
-export function binaryPath(name) {
+/** The path of a binary, wherever the user's cargo settings put the target folder. */
+export function binaryPath(name, profile = "debug") {
   const metadata = output("cargo", ["metadata", "--no-deps", "--format-version", "1"]);
   if (!metadata) fail("`cargo metadata` failed. Run it to see why.");
   const file = process.platform === "win32" ? `${name}.exe` : name;
-  return join(JSON.parse(metadata).target_directory, "debug", file);
+  return join(JSON.parse(metadata).target_directory, profile, file);
 }

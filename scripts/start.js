@@ -1,10 +1,11 @@
 // `npm start [-- FOLDER]`: builds and opens the studio, or runs an example where there is no display.
-import { cpSync, mkdtempSync, readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
+import { copyExamples } from "./examples.js";
 import { binaryPath } from "./rust.js";
 import { cargo, setUp } from "./set-up.js";
-import { root, run, say } from "./shell.js";
+import { run, say } from "./shell.js";
 
 const INTERRUPTED = 3;
 
@@ -19,10 +20,7 @@ function runInTerminal() {
   say("There is no display, so the refund flow will run in this terminal instead of a window.");
   cargo("build", "--bin", "superstep");
   const examples = mkdtempSync(join(tmpdir(), "superstep-examples-"));
-  cpSync(join(root, "graphs"), examples, {
-    recursive: true,
-    filter: (path) => basename(path) !== ".superstep",
-  });
+  copyExamples(examples);
   const graph = join(examples, "refund-risk.graph.json");
   const input = JSON.stringify(Object.values(JSON.parse(readFileSync(graph, "utf8")).samples)[0]);
   const superstep = binaryPath("superstep");
