@@ -132,6 +132,7 @@ pub fn run(home: Home, argument: Option<PathBuf>) -> tauri::Result<()> {
 fn is_own_page(url: &Url) -> bool {
     let host = url.host_str();
     url.scheme() == "tauri"
-        || host == Some("tauri.localhost")
+        // Elsewhere that name, like any port of it, is whatever listens on this machine.
+        || (cfg!(windows) && host == Some("tauri.localhost") && url.port().is_none())
         || (tauri::is_dev() && host == Some("localhost"))
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use superstep_core::schema::Schema;
-use superstep_core::{Json, Message, Reason, Result, ToolCall};
+use superstep_core::{Json, Message, Reason, Result, ToolCall, read_json};
 use superstep_graph::Ctx;
 
 use crate::ToolDef;
@@ -33,7 +33,7 @@ pub(crate) fn ask(ctx: &Ctx, tool: &ToolDef, arguments: &Json) -> Result<Verdict
 
 /// A call that the provider would make itself can be approved or rejected, but not edited.
 pub(crate) fn for_provider(ctx: &Ctx, call: &ToolCall) -> Result<Message> {
-    let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
+    let arguments = read_json(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
     let info = json!({ "tool": call.name, "arguments": arguments, "server": call.server });
     let schema = Schema::new(
         json!({ "oneOf": [verdict("approve", &["action"]), verdict("reject", &["action"])] }),

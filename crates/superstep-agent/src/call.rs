@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use superstep_core::schema::{Schema, did_you_mean};
-use superstep_core::{Component, Error, ErrorKind, Json, Result, Stream, ToolCall};
+use superstep_core::{Component, Error, ErrorKind, Json, Result, Stream, ToolCall, read_json};
 use superstep_graph::{Ctx, Effect, Work};
 
 use crate::approval::{self, Verdict};
@@ -109,7 +109,7 @@ async fn invoke(def: &ToolDef, arguments: Json, ctx: Ctx) -> Result<ToolOutput> 
 }
 
 fn read_arguments(tool: &ToolDef, call: &ToolCall) -> Result<Json> {
-    let arguments: Json = serde_json::from_str(&call.arguments).map_err(bad_arguments)?;
+    let arguments = read_json(&call.arguments).map_err(bad_arguments)?;
     // A person approves, and the trace shows, exactly what the tool will get.
     match &tool.arguments {
         Some(envelope) => {

@@ -1,6 +1,6 @@
 use serde_json::json;
 use superstep_core::schema::{Mismatch, Schema, Type};
-use superstep_core::{Json, Result};
+use superstep_core::{Json, Result, read_json};
 
 /// A schema as a model is shown it. Providers take only objects, for tool arguments and structured
 /// output alike, so any other type travels as the one field of an object.
@@ -43,7 +43,7 @@ impl Enveloped {
         let text = reply.trim();
         let fenced = text.strip_prefix("```").and_then(|text| text.strip_suffix("```"));
         let json = fenced.map_or(text, |text| text.trim_start_matches("json"));
-        Ok(self.open(serde_json::from_str(json)?)?)
+        Ok(self.open(read_json(json)?)?)
     }
 
     /// The value inside what the model sent, checked against the schema.

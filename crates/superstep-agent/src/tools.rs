@@ -6,7 +6,7 @@ use futures::channel::mpsc;
 use futures::future::{BoxFuture, join_all, try_join_all};
 use futures::{FutureExt, StreamExt, TryFutureExt, stream};
 use superstep_core::{
-    Component, Error, ErrorKind, Json, Message, Result, Role, Stream, ToolCall, ToolInfo,
+    Component, Error, ErrorKind, Json, Message, Result, Role, Stream, ToolCall, ToolInfo, read_json,
 };
 use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
 
@@ -305,7 +305,7 @@ fn resolve_argument_aliases(tool: &ToolDef, call: &mut ToolCall) {
     if tool.argument_aliases.is_empty() {
         return;
     }
-    let Ok(Json::Object(mut arguments)) = serde_json::from_str(&call.arguments) else { return };
+    let Ok(Json::Object(mut arguments)) = read_json(&call.arguments) else { return };
     for (alias, name) in &tool.argument_aliases {
         if let Some(value) = arguments.shift_remove(alias) {
             arguments.entry(name).or_insert(value);

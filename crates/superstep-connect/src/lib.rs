@@ -43,6 +43,7 @@ mod scrub;
 mod secret;
 #[cfg(feature = "sql")]
 mod sql;
+mod text_file;
 
 #[cfg(feature = "http")]
 pub use self::http::Http;
@@ -56,6 +57,8 @@ pub use problem::FieldProblem;
 pub use retrieval::{Collection, Files, Index, Load, Retrieve, Split};
 #[cfg(feature = "script")]
 pub use script::Script;
+pub use scrub::Scrubber;
 pub use secret::{Secret, keychain};
 #[cfg(feature = "sql")]
 pub use sql::{Database, Sql, SqlResult};
+pub use text_file::{LARGEST_TEXT_FILE, read_text_file};

@@ -10,7 +10,7 @@ const MIN_SECRET_LEN: usize = 4;
 
 /// The secrets that went with one request, longest first.
 #[derive(Clone, Default)]
-pub(crate) struct Scrubber(Vec<Arc<[Spellings]>>);
+pub struct Scrubber(Vec<Arc<[Spellings]>>);
 
 /// The ways to write one character of a secret. Servers differ in which characters they escape.
 type Spellings = Vec<String>;
@@ -25,7 +25,8 @@ struct Found {
 }
 
 impl Scrubber {
-    pub(crate) fn add(&mut self, secret: &str) {
+    /// Adds a secret to look for.
+    pub fn add(&mut self, secret: &str) {
         // A variable may hold a whole header value, `Bearer TOKEN`, of which a server echoes the token.
         let token = secret.rsplit_once(' ').map(|(_, token)| token);
         let secrets = std::iter::once(secret).chain(token).filter(|it| it.len() >= MIN_SECRET_LEN);
@@ -33,7 +34,8 @@ impl Scrubber {
         self.0.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
-    pub(crate) fn text(&self, text: String) -> String {
+    /// The text with each secret replaced by `[secret]`.
+    pub fn text(&self, text: String) -> String {
         if self.0.is_empty() { text } else { self.mask(&text, true).0 }
     }
 

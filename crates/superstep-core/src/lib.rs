@@ -12,6 +12,7 @@ mod document;
 mod error;
 mod finite;
 mod interrupt;
+mod json;
 mod message;
 mod model;
 mod payload;
@@ -33,6 +34,7 @@ pub use concat::{concat, register_concat};
 pub use document::Document;
 pub use error::{Error, ErrorKind, Failure, Result};
 pub use interrupt::{Enclosing, Interrupt, Pause, Reason};
+pub use json::{BadJson, DEEPEST_JSON, read_json, read_json_reply};
 pub use message::{Media, MediaSource, Message, Part, Role, ToolCall, Usage};
 pub use model::{
     AgenticModel, ChatModel, ChatOptions, ChatRequest, ModelInfo, OutputFormat, ToolInfo, WithTools,

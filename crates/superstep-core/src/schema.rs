@@ -23,7 +23,7 @@ use conform::Undeclared;
 pub use conform::shorten_whole_numbers;
 pub use fit::Fit;
 use memo::Memo;
-pub use mismatch::{Mismatch, closest, did_you_mean};
+pub use mismatch::{Mismatch, closest, did_you_mean, hint_for_serde};
 pub use references::for_each_subschema;
 use types::Definitions;
 pub use types::{Field, Record, Type, Union, Variant};

@@ -2,12 +2,13 @@
 
 mod stored;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use superstep_connect::Connections;
+use superstep_connect::{Connections, read_text_file};
 use superstep_core::Json;
 use superstep_core::schema::Mismatch;
 use superstep_graph::Runnable;
@@ -18,6 +19,8 @@ use crate::place::{Findings, Place};
 use crate::{Document, Invalid, Outline, Problem, Use, check, load, uses};
 
 const DEEPEST_NESTING: usize = 32;
+/// A run records each use of a subgraph, so a few small files can multiply into a vast graph.
+const MOST_NODES: usize = 20_000;
 
 /// A file that was read or not, and then parsed or not.
 pub type Parsed = io::Result<Result<Document, Problem>>;
@@ -33,6 +36,8 @@ struct Contents {
     root: String,
     documents: IndexMap<String, Document>,
     graphs: Graphs,
+    /// The nodes of each graph, with those of its subgraphs counted at each use.
+    sizes: HashMap<String, usize>,
     /// What can be found without knowing the connections.
     problems: Vec<Problem>,
 }
@@ -85,7 +90,7 @@ impl Bundle {
     /// Reads a graph and those it uses from disk.
     pub fn open(path: impl AsRef<Path>) -> Self {
         Self::read(&path.as_ref().to_string_lossy().replace(MAIN_SEPARATOR, "/"), |file| {
-            std::fs::read_to_string(file)
+            read_text_file(file)
         })
     }
 
@@ -247,6 +252,11 @@ impl Contents {
                 return Ok(());
             }
         };
+        let mut size = document.nodes().count();
+        if size > MOST_NODES {
+            self.problems.push(Problem::in_file(file, too_many_nodes()));
+            return Ok(());
+        }
         self.documents.insert(file.to_owned(), document.clone());
 
         let mut findings = Findings::default();
@@ -264,9 +274,15 @@ impl Contents {
                 if let Err(message) = added {
                     findings.error(Place::node(&node.name).along(&used.field), message);
                 }
+                size += self.sizes.get(&relative_to(file, used.path)).unwrap_or(&0);
             }
         }
         users.pop();
+        if size > MOST_NODES {
+            findings.error(Place::top("nodes"), too_many_nodes());
+        } else {
+            self.sizes.insert(file.to_owned(), size);
+        }
 
         model::infer(&mut graph, &self.graphs);
         check::on_its_own(&graph, document.json(), &mut findings);
@@ -274,6 +290,10 @@ impl Contents {
         self.graphs.insert(file.to_owned(), graph);
         Ok(())
     }
+}
+
+fn too_many_nodes() -> String {
+    format!("a graph has at most {MOST_NODES} nodes, counting a subgraph's each time it is used")
 }
 
 /// The name of the file that `path` means when written in `file`. Each file gets one name.

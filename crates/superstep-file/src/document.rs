@@ -7,7 +7,7 @@ mod print;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::json;
-use superstep_core::Json;
+use superstep_core::{DEEPEST_JSON, Json, read_json};
 
 use crate::edit::{self, Edit, EditError, Edited, Object, Selected};
 use crate::place::Place;
@@ -15,9 +15,6 @@ use crate::{FORMAT_VERSION, Problem};
 pub(crate) use canonical::arrange_types;
 use positions::Positions;
 pub use print::print_json;
-
-/// serde_json reads no deeper than this.
-pub(crate) const DEEPEST_VALUE: usize = 127;
 
 /// One graph file. Any JSON object is a document, so an unfinished graph opens and saves whole.
 ///
@@ -39,24 +36,15 @@ impl Document {
     /// Reads a file's text. `file` only names it in the problem.
     #[expect(clippy::result_large_err, reason = "one per file read")]
     pub fn parse(file: &str, text: &str) -> Result<Self, Problem> {
-        let source = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let source = text.trim_start_matches('\u{feff}');
         let problem = |message: String, (line, column)| Problem {
             line: Some(line),
             column: Some(column),
             ..Problem::in_file(file, message)
         };
-        let json: Json = serde_json::from_str(source).map_err(|error| {
-            let at = positions::of_error(source, &error);
-            problem(explain(source, &error, at.0), at)
-        })?;
+        let json = read_json(source).map_err(|bad| problem(bad.message, (bad.line, bad.column)))?;
         if !json.is_object() {
             return Err(problem("a graph file holds one JSON object".into(), (1, 1)));
-        }
-        if let Some((key, at)) = positions::first_repeat(source) {
-            return Err(problem(
-                format!("`{key}` is given twice; one of the two would be lost"),
-                at,
-            ));
         }
         Ok(Self::new(source.to_owned(), json, OnceLock::new()))
     }
@@ -152,7 +140,7 @@ impl Document {
         let mut graph = self.json().as_object().cloned().unwrap_or_default();
         change(&mut graph)?;
         let json = graph.into();
-        if depth(&json) > DEEPEST_VALUE {
+        if depth(&json) > DEEPEST_JSON {
             return Err(EditError::new(
                 "this nests values past the recursion limit of a graph file",
             ));
@@ -195,16 +183,4 @@ fn depth(value: &Json) -> usize {
         Json::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
         _ => 0,
     }
-}
-
-fn explain(source: &str, error: &serde_json::Error, line: u32) -> String {
-    let text = source.lines().nth(line as usize - 1).unwrap_or_default();
-    if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| text.starts_with(marker)) {
-        return "this is a merge conflict marker; resolve the conflict first".into();
-    }
-    let message = error.to_string();
-    format!(
-        "not valid JSON: {}",
-        message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)
-    )
 }

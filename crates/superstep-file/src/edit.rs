@@ -210,7 +210,7 @@ fn set(object: &mut Object, key: &str, value: Option<&JsonText>) -> Edited {
 }
 
 fn parse(what: &str, text: &JsonText) -> Edited<Json> {
-    text.parse().map_err(|error| EditError::new(format!("`{what}` is not valid JSON: {error}")))
+    text.parse().map_err(|error| EditError::new(format!("`{what}`: {error}")))
 }
 
 /// A section of the file, made if it is missing. One of the wrong shape is never overwritten.

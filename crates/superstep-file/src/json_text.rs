@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
-use superstep_core::Json;
+use superstep_core::{BadJson, Json, read_json};
 
 /// A user's JSON as text, so that large integers cross to the window and back unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -9,8 +9,8 @@ pub struct JsonText(pub String);
 
 impl JsonText {
     /// The value that the text holds.
-    pub fn parse(&self) -> serde_json::Result<Json> {
-        serde_json::from_str(&self.0)
+    pub fn parse(&self) -> Result<Json, BadJson> {
+        read_json(&self.0)
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use superstep::testing::{Case, TestFile};
+use superstep_connect::LARGEST_TEXT_FILE;
 use superstep_core::Json;
 use superstep_file::{GRAPH_SUFFIX, print_json};
 use superstep_graph::{CallKind, Runnable};
@@ -153,7 +154,6 @@ impl Tests {
 
     fn read(path: PathBuf, shown: String) -> Result<Self, Failure> {
         let text = read_text(&path)?;
-        parse_json(&text, &shown)?;
         Ok(Self {
             file: TestFile::parse(&text).map_err(|why| Failure::at(&shown, why))?,
             path,
@@ -163,7 +163,14 @@ impl Tests {
 
     fn save(&self) -> Result<(), Failure> {
         self.file.check().map_err(|why| Failure::at(&self.shown, why))?;
-        write_atomically(&self.path, print_json(&json!(self.file)).as_bytes())
+        let text = print_json(&json!(self.file));
+        // A file that could not be read again would take its other cases with it.
+        if text.len() > LARGEST_TEXT_FILE {
+            let limit = LARGEST_TEXT_FILE >> 20;
+            return Err(Failure::at(&self.shown, format!("it would be larger than {limit} MiB")));
+        }
+        parse_json(&text, &self.shown)?;
+        write_atomically(&self.path, text.as_bytes())
     }
 }
 

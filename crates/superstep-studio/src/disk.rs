@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use superstep_core::Json;
-use superstep_file::Document;
+use superstep_connect::read_text_file;
+use superstep_core::{Json, read_json};
 
 use crate::Failure;
 
 /// Reads a text file. A failure names the file.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    fs::read_to_string(path).map_err(|error| Failure::at(path, error))
+    read_text_file(path).map_err(|error| Failure::at(path, error))
 }
 
 /// Replaces a file's contents in one step, so that a crash leaves either the old or the new text.
@@ -49,13 +49,7 @@ fn replace(target: &Path, text: &[u8], sync: fn(&fs::File) -> io::Result<()>) ->
 
 /// Reads JSON that a person typed or saved. `what` names it in a failure.
 pub fn parse_json(text: &str, what: impl fmt::Display) -> Result<Json, Failure> {
-    let text = text.trim_start_matches('\u{feff}');
-    let json = serde_json::from_str(text)
-        .map_err(|error| Failure::new(format!("{what} is not valid JSON: {error}")))?;
-    // serde keeps the last of a repeated key. The reader of graph files refuses it, in any object.
-    Document::parse("", &format!(r#"{{"value": {text}}}"#))
-        .map_err(|problem| Failure::new(format!("{what}: {}", problem.message)))?;
-    Ok(json)
+    read_json(text).map_err(|bad| Failure::new(format!("{what}: {bad}")))
 }
 
 /// The full path of a file or folder that exists.

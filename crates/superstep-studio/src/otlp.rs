@@ -12,6 +12,7 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::Serialize;
+use superstep_connect::Scrubber;
 
 use self::wire::{ExportRequest, ExportResponse, Span};
 use crate::{Failure, Runs};
@@ -129,10 +130,13 @@ impl Receiver {
         // Some receivers answer in JSON whatever they are sent.
         let reply =
             ExportResponse::decode(reply.bytes().await.map_err(unreachable)?).unwrap_or_default();
+        let mut scrubber = Scrubber::default();
+        self.headers.iter().for_each(|(_, value)| scrubber.add(value));
         match reply.partial_success.filter(|partial| partial.rejected_spans > 0) {
             Some(partial) => Err(failure(&format_args!(
                 "rejected {} spans: {}",
-                partial.rejected_spans, partial.error_message
+                partial.rejected_spans,
+                scrubber.text(partial.error_message)
             ))),
             None => Ok(()),
         }

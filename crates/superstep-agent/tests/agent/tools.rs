@@ -83,6 +83,14 @@ async fn aliases_resolve_with_the_real_name_winning_and_then_arguments_are_rewri
 }
 
 #[tokio::test]
+async fn arguments_that_repeat_a_key_run_nothing() {
+    let paid = Seen::default();
+    let tools = alone(Tools::new([pay(&paid).argument_alias("sum", "cents")]));
+    let outcome = tools.invoke(calling(&[("pay", r#"{"cents":1,"cents":100}"#)])).await;
+    assert!(format!("{outcome:?}").contains("`cents` is given twice") && paid.lock().is_empty());
+}
+
+#[tokio::test]
 async fn an_unknown_tool_fails_before_anything_runs_unless_it_is_answered_like_any_call() {
     let paid = Seen::default();
     let error =

@@ -20,12 +20,22 @@ fn files_saved_on_windows_give_the_same_result() {
 }
 
 #[test]
+fn a_misspelt_key_in_a_test_file_gets_its_line_and_a_suggestion() {
+    let sandbox = Sandbox::with(discount());
+    sandbox.write("g.test.json", &json!({ "version": 1, "cases": [{ "inptu": 1 }] }));
+    let said = sandbox.human(&["test"]).stdout;
+    assert!(said.contains("line 5") && said.contains("did you mean `input`?"), "{said}");
+}
+
+#[test]
 fn a_large_integer_survives_a_pause() {
     let nodes = json!({ "keep": { "kind": "passthrough" } });
     let sandbox = Sandbox::with(json!({ "nodes": nodes, "edges": chain(&["keep"]) }));
     let run = ["run", "g.graph.json", "--input", "9007199254740993", "--break-before", "keep"];
     let id = sandbox.json(&run).run_id();
     assert_eq!(sandbox.json(&["resume", &id]).output(), json!(9_007_199_254_740_993_u64));
+    let beyond = ["run", "g.graph.json", "--input", "18446744073709551616"];
+    sandbox.json(&beyond).assert_refused(&["--input", "beyond 64 bits"]);
 }
 
 #[test]

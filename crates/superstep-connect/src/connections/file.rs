@@ -6,14 +6,14 @@ use http::{HeaderName, HeaderValue};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use superstep_core::Json;
-use superstep_core::schema::did_you_mean;
+use superstep_core::schema::hint_for_serde;
+use superstep_core::{Json, read_json};
 
 use super::model::ModelEntry;
-use crate::Secret;
 use crate::address::BaseUrl;
 use crate::mcp_entry::McpEntry;
 use crate::secret::{looks_like_a_key, names_a_credential};
+use crate::{Secret, read_text_file};
 
 /// A `superstep.json` that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -111,8 +111,7 @@ pub(super) struct DatabaseFile {
 }
 
 pub(super) fn read(file: &Path) -> Result<String, ConfigError> {
-    std::fs::read_to_string(file)
-        .map_err(|error| ConfigError::new(file, format!("cannot be read: {error}")))
+    read_text_file(file).map_err(|error| ConfigError::new(file, format!("cannot be read: {error}")))
 }
 
 /// The file's connections, and its JSON as written.
@@ -124,14 +123,17 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<(File, Json), ConfigError
             ..ConfigError::new(file, message.into())
         });
     }
+    let written = read_json(text).map_err(|bad| ConfigError {
+        line: Some(bad.line as usize),
+        ..ConfigError::new(file, bad.message)
+    })?;
     let refuse = |field: &str, error: &serde_json::Error| {
         let text = error.to_string();
         let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
         let problem = plainly(problem);
         let message = match field {
-            _ if !error.is_data() => format!("not valid JSON: {problem}"),
             "." => problem,
-            _ => format!("{field}: {problem}{}", suggestion(&problem)),
+            _ => format!("{field}: {problem}{}", hint_for_serde(&problem)),
         };
         ConfigError { file: file.into(), line: Some(error.line().max(1)), message }
     };
@@ -139,7 +141,7 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<(File, Json), ConfigError
     let mut reader = serde_json::Deserializer::from_str(text);
     let parsed = serde_path_to_error::deserialize(&mut reader)
         .map_err(|error| refuse(&error.path().to_string(), error.inner()))?;
-    Ok((parsed, serde_json::from_str(text).map_err(|error| refuse(".", &error))?))
+    Ok((parsed, written))
 }
 
 /// serde speaks of Rust's types, and quotes a misplaced string, which may be a secret.
@@ -153,11 +155,4 @@ fn plainly(problem: &str) -> String {
     ["expected u64", "expected u32"]
         .iter()
         .fold(number, |problem, rust| problem.replace(rust, "expected a whole number"))
-}
-
-/// serde words an unknown name as ``unknown field `a`, expected one of `b`, `c` ``.
-fn suggestion(problem: &str) -> String {
-    let mut quoted = problem.split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| problem.starts_with("unknown "));
-    unknown.map(|word| did_you_mean(word, quoted)).unwrap_or_default()
 }

@@ -7,12 +7,13 @@ use minijinja::value::{Kwargs, Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value, filters};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
+use superstep_core::read_json_reply;
 
 use super::json::{require_defined, to_json, to_text, view};
 use crate::address::percent_encode;
 
 /// Instructions, items and 64-byte runs of text that one evaluation may use.
-const FUEL: u64 = 10_000_000;
+pub(super) const FUEL: u64 = 10_000_000;
 const MAX_RECURSION: usize = 100;
 const MAX_INDENT: usize = 16;
 
@@ -188,9 +189,9 @@ fn fromjson(state: &State, value: &Value) -> Result<Value, Error> {
     require_defined(state, value)?;
     let text = (value.as_str())
         .ok_or_else(|| invalid(format!("fromjson needs text, not {}", noun(value.kind()))))?;
-    match serde_json::from_str(text) {
+    match read_json_reply(text) {
         Ok(json) => Ok(view(Arc::new(json))),
-        Err(error) => Err(invalid(format!("fromjson: the text is not JSON: {error}"))),
+        Err(error) => Err(invalid(format!("fromjson: {error}"))),
     }
 }
 

@@ -10,7 +10,8 @@ use yoke::Yoke;
 
 use super::environment::invalid;
 
-const MAX_DEPTH: usize = 200;
+/// A loop that wraps its own result would otherwise make one that no journal can read back.
+const MAX_DEPTH: usize = 100;
 /// Bytes of text that cost one unit of fuel, as in minijinja.
 const BYTES_PER_FUEL: usize = 64;
 
@@ -116,13 +117,10 @@ pub(super) fn require_defined(state: &State, value: &Value) -> Result<(), Error>
 
 fn convert(state: &State, value: &Value, depth: usize) -> Result<Json, Error> {
     if let Some(view) = value.downcast_object_ref::<View>() {
-        return copy(state, view.json());
-    }
-    if depth > MAX_DEPTH {
-        return Err(invalid("the value is nested too deeply"));
+        return copy(state, view.json(), depth);
     }
     require_defined(state, value)?;
-    charge(state, value.as_str())?;
+    charge(state, value.as_str(), depth)?;
     Ok(match value.kind() {
         ValueKind::None => Json::Null,
         ValueKind::Bool => Json::Bool(value.is_true()),
@@ -146,15 +144,15 @@ fn convert(state: &State, value: &Value, depth: usize) -> Result<Json, Error> {
     })
 }
 
-fn copy(state: &State, json: &Json) -> Result<Json, Error> {
-    charge(state, json.as_str())?;
+fn copy(state: &State, json: &Json, depth: usize) -> Result<Json, Error> {
+    charge(state, json.as_str(), depth)?;
     Ok(match json {
-        Json::Array(items) => {
-            Json::Array((items.iter().map(|item| copy(state, item))).collect::<Result<_, _>>()?)
-        }
+        Json::Array(items) => Json::Array(
+            (items.iter().map(|item| copy(state, item, depth + 1))).collect::<Result<_, _>>()?,
+        ),
         Json::Object(fields) => Json::Object(
             (fields.iter())
-                .map(|(key, field)| Ok((key.clone(), copy(state, field)?)))
+                .map(|(key, field)| Ok((key.clone(), copy(state, field, depth + 1)?)))
                 .collect::<Result<_, Error>>()?,
         ),
         Json::Number(number) if number.is_f64() => number.as_f64().map_or(Ok(Json::Null), float)?,
@@ -162,7 +160,10 @@ fn copy(state: &State, json: &Json) -> Result<Json, Error> {
     })
 }
 
-fn charge(state: &State, text: Option<&str>) -> Result<(), Error> {
+fn charge(state: &State, text: Option<&str>, depth: usize) -> Result<(), Error> {
+    if depth > MAX_DEPTH {
+        return Err(invalid(format!("the value nests more than {MAX_DEPTH} deep")));
+    }
     state.consume_fuel(1 + (text.map_or(0, str::len) / BYTES_PER_FUEL) as u64)
 }
 

@@ -11,7 +11,7 @@ use superstep_core::schema::did_you_mean;
 use superstep_core::{Error, Result};
 use yoke::{Yoke, Yokeable};
 
-use super::environment::ENVIRONMENT;
+use super::environment::{ENVIRONMENT, FUEL};
 use super::lower::Lowering;
 use super::{Reads, Scope};
 
@@ -93,7 +93,7 @@ impl Program {
 
     fn explain(&self, error: &minijinja::Error, root: &Value) -> Error {
         let problem = match (error.kind(), error.detail()) {
-            (ErrorKind::OutOfFuel, _) => "this takes too much work".into(),
+            (ErrorKind::OutOfFuel, _) => format!("this takes too much work: over {FUEL} steps"),
             (ErrorKind::UndefinedError, None) => "the result contains an undefined value".into(),
             // What an operator made of a missing field only hides the cause.
             (_, Some(detail)) if detail.ends_with("` is undefined)") => {
@@ -168,7 +168,7 @@ fn refuse_overlong_tags(source: &str, dialect: Dialect) -> Result<(), SyntaxErro
         };
         if run > MAX_TOKENS_IN_TAG {
             return Err(SyntaxError {
-                message: "the expression is too long".into(),
+                message: format!("the expression is too long: over {MAX_TOKENS_IN_TAG} tokens"),
                 line: span.start_line.into(),
                 at: span.start_offset as usize..span.end_offset as usize,
             });

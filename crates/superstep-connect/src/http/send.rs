@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use indexmap::IndexMap;
 use reqwest::Response;
 use serde::{Deserialize, Serialize};
-use superstep_core::{Error, ErrorKind, Json, Result};
+use superstep_core::{Error, ErrorKind, Json, Result, read_json_reply};
 use url::Url;
 
 use crate::address::web_url;
@@ -180,7 +180,11 @@ async fn read_body(mut response: Response) -> Result<Json> {
     Ok(if text.is_empty() && !content_type.starts_with("text/") {
         Json::Null
     } else if content_type.contains("json") {
-        serde_json::from_str(&text).unwrap_or(Json::String(text))
+        match read_json_reply(&text) {
+            Ok(json) => json,
+            Err(bad) if bad.is_malformed => Json::String(text),
+            Err(bad) => return Err(failure(format!("in the reply, {bad}"))),
+        }
     } else {
         Json::String(text)
     })

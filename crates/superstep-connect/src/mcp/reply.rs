@@ -6,7 +6,7 @@ use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, InputRequest, 
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use superstep_agent::ToolOutput;
-use superstep_core::{Error, ErrorKind, Json, Media, MediaSource, Part, Result};
+use superstep_core::{Error, ErrorKind, Json, Media, MediaSource, Part, Result, read_json_reply};
 
 use super::question::{Question, unsupported};
 use crate::scrub::Scrubber;
@@ -88,10 +88,11 @@ fn output(result: CallToolResult, scrubber: &Scrubber) -> Result<ToolOutput> {
             other => texts.push(serde_json::to_string(&other)?),
         }
     }
-    let text = scrubber.text(texts.join("\n"));
+    let text = texts.join("\n");
     // Beside media, structured content tends to repeat the bytes, which no model should read.
     let structured = result.structured_content.filter(|_| parts.is_empty());
-    let structured = structured.map(|json| scrubber.json(json));
+    let structured = structured.map(|json| scrubber.json(unrounded(json, &text)));
+    let text = scrubber.text(text);
     if result.is_error == Some(true) {
         let why = match structured {
             _ if !text.is_empty() => text,
@@ -101,4 +102,10 @@ fn output(result: CallToolResult, scrubber: &Scrubber) -> Result<ToolOutput> {
         return Err(Error::new(ErrorKind::Tool, why).definite());
     }
     Ok(ToolOutput { value: structured.unwrap_or(Json::String(text)), parts })
+}
+
+/// rmcp rounds integers beyond 64 bits. Servers repeat structured content as text, which has them.
+fn unrounded(structured: Json, text: &str) -> Json {
+    let is_twin = |_: &Json| serde_json::from_str::<Json>(text).is_ok_and(|it| it == structured);
+    read_json_reply(text).ok().filter(is_twin).unwrap_or(structured)
 }

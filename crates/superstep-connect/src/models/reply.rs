@@ -4,6 +4,7 @@ use rig_core::completion::{CompletionResponse, FinishReason};
 use rig_core::message::{AssistantContent, DocumentSourceKind, MimeType};
 use superstep_core::{
     AgenticMessage, Block, Content, ErrorKind, Exchange, Json, Media, MediaSource, Result, Usage,
+    read_json,
 };
 
 use super::call::Call;
@@ -71,7 +72,7 @@ impl Call {
             AssistantContent::Reasoning(it) => Content::Reasoning(clean(&it.text)),
             AssistantContent::ToolCall(call) => {
                 let function = &call.function;
-                let arguments = function.invalid_arguments.clone();
+                let arguments = function.invalid_arguments.clone().or_else(|| misread(part));
                 Content::FunctionCall(Exchange {
                     id: clean(&call.id.wire()),
                     name: clean(self.names.real(&function.name)),
@@ -113,6 +114,13 @@ impl Call {
             _ => Content::ServerCall(Exchange::default()),
         }
     }
+}
+
+/// A call's arguments as the model wrote them, if rig dropped a key or rounded an integer.
+fn misread(call: &AssistantContent) -> Option<String> {
+    let item = call.native_item()?;
+    let written = item.get("function").unwrap_or(item).get("arguments")?.as_str()?;
+    read_json(written).is_err_and(|bad| !bad.is_malformed).then(|| written.into())
 }
 
 /// Whether the provider can do without its own form of this block in later requests.

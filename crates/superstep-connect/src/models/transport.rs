@@ -90,7 +90,7 @@ fn frames(
             Framing::Whole => yield WireFrame::from_bytes(pieces(reply).try_concat().await?),
             Framing::Sse => {
                 let mut framer = SseFramer::new();
-                for await piece in pieces(reply) {
+                for await piece in with_whole_lines(reply) {
                     for event in Vec::from_iter(framer.push(&piece?)) {
                         if event.event == "error" {
                             // rig goes by the data's own `type`, in which llama.cpp does not say so.
@@ -105,7 +105,7 @@ fn frames(
             }
             Framing::Ndjson => {
                 let mut framer = NdjsonFramer::new();
-                for await piece in pieces(reply) {
+                for await piece in with_whole_lines(reply) {
                     for line in Vec::from_iter(framer.push(&piece?)) {
                         yield WireFrame::from_bytes(line);
                     }
@@ -115,6 +115,21 @@ fn frames(
                 }
             }
         }
+    }
+}
+
+/// The framers search all of an unfinished line again for each piece, which is quadratic.
+fn with_whole_lines(reply: Response) -> impl Stream<Item = Result<Vec<u8>, ProviderError>> {
+    async_stream::try_stream! {
+        let mut held = Vec::new();
+        for await piece in pieces(reply) {
+            let piece = piece?;
+            held.extend_from_slice(&piece);
+            if piece.contains(&b'\n') || piece.contains(&b'\r') {
+                yield std::mem::take(&mut held);
+            }
+        }
+        yield held;
     }
 }
 

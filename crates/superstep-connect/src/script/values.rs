@@ -12,8 +12,8 @@ const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const PLAINLY_INEXACT: f64 = 1e21;
 /// Leaves room for the journal around a value, within the nesting that its parser reads back.
 const MAX_DEPTH: usize = 100;
-/// What the engine spends on one value.
-const VALUE_BYTES: usize = 16;
+/// What the copy spends on one value.
+const VALUE_BYTES: usize = size_of::<Json>();
 
 /// Why a script gave no output.
 pub(super) enum Stop {

@@ -51,6 +51,7 @@ fn a_mistake_is_reported_with_its_line_field_and_a_suggestion() {
             "models.m",
             "under `mcp_servers`",
         ),
+        ("{\"http\": {\"a\": {},\n\"a\": {}}}", ":2: ", "`a` is given twice"),
         ("{\"version\": 2}", ":1: version", "reads version 1"),
         ("{\n\n\"version\": 1,}", ":3: ", "not valid JSON: trailing comma"),
         (

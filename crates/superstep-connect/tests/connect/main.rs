@@ -2,6 +2,7 @@
 
 mod connections;
 mod editing;
+mod exact;
 mod expressions;
 mod http;
 mod loaded_text;

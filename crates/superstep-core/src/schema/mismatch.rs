@@ -64,9 +64,12 @@ impl std::error::Error for Mismatch {}
 
 /// The known name that `word` is most likely a misspelling of, if any is near enough.
 pub fn closest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
-    let word = word.to_lowercase();
+    // Comparing two texts takes the product of their lengths.
+    const LONGEST: usize = 200;
+    let is_name = |text: &str| text.len() <= LONGEST;
+    let word = is_name(word).then(|| word.to_lowercase())?;
     let distance = |name: S| (strsim::osa_distance(&word, &name.as_ref().to_lowercase()), name);
-    (known.into_iter().map(distance))
+    (known.into_iter().filter(|name| is_name(name.as_ref())).map(distance))
         .filter(|(distance, _)| *distance < word.len())
         .filter(|(distance, name)| distance * 3 <= name.as_ref().len().max(word.len()).max(3))
         .min_by_key(|(distance, _)| *distance)
@@ -85,4 +88,12 @@ pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S
             format!("; expected one of {}", names.join(", "))
         }
     }
+}
+
+/// A suggestion to follow serde's ``unknown field `a`, expected one of `b`, `c` ``, if it has one.
+pub fn hint_for_serde(problem: &str) -> String {
+    let mut quoted = problem.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| problem.starts_with("unknown "));
+    let name = unknown.and_then(|word| closest(word, quoted));
+    name.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

@@ -8,6 +8,9 @@ use crate::model::{END, Graph, INTERRUPT_LISTS, START};
 use crate::place::{Findings, Place};
 use crate::{Edit, Fix, Severity, load};
 
+/// Each hint is a comparison with every name in the graph.
+const MOST_HINTS: usize = 20;
+
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
     check_names(graph, findings);
     let places: HashMap<_, _> =
@@ -40,12 +43,12 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
 }
 
 fn check_names(graph: &Graph, findings: &mut Findings) {
+    let mut hints_left = MOST_HINTS;
     let mut require = |name: &str, place: Place, ends: &[&str]| {
         if !graph.nodes.contains_key(name) && !ends.contains(&name) {
-            let hint = did_you_mean(
-                name,
-                graph.nodes.keys().map(String::as_str).chain(ends.iter().copied()),
-            );
+            let known = graph.nodes.keys().map(String::as_str).chain(ends.iter().copied());
+            let hint = if hints_left > 0 { did_you_mean(name, known) } else { String::new() };
+            hints_left = hints_left.saturating_sub(1);
             findings.error(place, format!("there is no node `{name}`{hint}"));
         }
     };

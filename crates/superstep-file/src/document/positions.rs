@@ -1,11 +1,9 @@
 //! The line and column of any value in a JSON text.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// A line and a column in characters, both from 1.
@@ -64,49 +62,13 @@ impl Extent {
     }
 }
 
-/// The first key that an object of a valid JSON text has twice, and where.
-pub(super) fn first_repeat(source: &str) -> Option<(String, LineColumn)> {
-    fn within(value: &str) -> Option<(String, &str)> {
-        let parts = parts_of(value).ok()?;
-        let mut seen = HashSet::new();
-        parts.iter().find_map(|(key, part)| {
-            within(part.get()).or_else(|| (!seen.insert(key)).then(|| (key.clone(), part.get())))
-        })
-    }
-    let (key, value) = within(source.trim_start())?;
-    Some((key, Positions::of(source).at(source, Extent::of(source, value).bytes.start)))
-}
-
-/// serde_json counts columns in bytes.
-pub(super) fn of_error(source: &str, error: &serde_json::Error) -> LineColumn {
-    let line = error.line().max(1);
-    let text = source.lines().nth(line - 1).unwrap_or_default();
-    let column = text.char_indices().take_while(|(offset, _)| *offset < error.column()).count();
-    (line as u32, column.max(1) as u32)
-}
-
-fn parts_of(value: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {
+fn parts_of(value: &str) -> serde_json::Result<HashMap<String, &RawValue>> {
     if value.starts_with('{') {
-        serde_json::Deserializer::from_str(value).deserialize_map(Entries)
+        serde_json::from_str(value)
     } else if value.starts_with('[') {
         let items: Vec<&RawValue> = serde_json::from_str(value)?;
         Ok(items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect())
     } else {
-        Ok(Vec::new())
-    }
-}
-
-/// Reads an object's entries as a list, which unlike a map keeps a repeated key.
-struct Entries;
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Vec<(String, &'de RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        Ok(HashMap::new())
     }
 }

@@ -1,13 +1,12 @@
 //! Writes at any place in a graph file.
 
-use superstep_core::Json;
+use superstep_core::{DEEPEST_JSON, Json};
 
 use super::{EditError, Edited, Object};
-use crate::document::DEEPEST_VALUE;
 
 /// Sets or removes the value at `path`. Missing parents are made, and the index after the last appends.
 pub(crate) fn set_at(graph: &mut Object, path: &[String], value: Option<Json>) -> Edited {
-    if path.is_empty() || path.len() > DEEPEST_VALUE {
+    if path.is_empty() || path.len() > DEEPEST_JSON {
         return Err(EditError::new("that is not a place in a graph file"));
     }
     let mut whole = Json::Object(std::mem::take(graph));

@@ -4,11 +4,12 @@ mod history;
 mod recovery;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use superstep_connect::read_text_file;
 use superstep_core::Json;
 use superstep_file::{Document, Fingerprint, Parsed};
 
@@ -94,7 +95,7 @@ impl Draft {
     pub(super) fn text(&self) -> io::Result<String> {
         match &self.current {
             Some(document) if self.is_dirty() => Ok(document.source().to_owned()),
-            _ => fs::read_to_string(&self.path),
+            _ => read_text_file(&self.path),
         }
     }
 
@@ -208,7 +209,7 @@ impl Draft {
     }
 
     fn read(&self) -> Option<String> {
-        fs::read_to_string(&self.path).ok()
+        read_text_file(&self.path).ok()
     }
 
     fn parse(&self, text: Option<String>) -> Stored {

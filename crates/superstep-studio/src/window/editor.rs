@@ -8,8 +8,9 @@ mod view;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::{fs, io};
+use std::io;
 
+use superstep_connect::read_text_file;
 use superstep_file::{Bundle, Document, Edit, GRAPH_SUFFIX, Selected};
 
 pub use self::examples::{ExampleGraph, example_graphs};
@@ -131,7 +132,7 @@ impl Editor {
 
     /// A file's text: the editor's if it is an open graph, else the disk's.
     fn text(&self, file: &str) -> io::Result<String> {
-        let on_disk = || fs::read_to_string(self.workspace.folder().join(file));
+        let on_disk = || read_text_file(self.workspace.folder().join(file));
         self.drafts.get(file).map_or_else(on_disk, Draft::text)
     }
 

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Map;
 use superstep_connect::Expr;
-use superstep_core::schema::did_you_mean;
-use superstep_core::{Address, Error, ErrorKind, Json, Message, Result};
+use superstep_core::schema::{did_you_mean, hint_for_serde};
+use superstep_core::{Address, Error, ErrorKind, Json, Message, Result, read_json};
 use superstep_graph::CallKind;
 use superstep_graph::journal::Kept;
 
@@ -206,14 +206,18 @@ impl TestFile {
         struct Head {
             version: u32,
         }
+        read_json(text).map_err(Error::refused)?;
         let text = text.trim_start_matches('\u{feff}');
-        let Head { version } = serde_json::from_str(text).map_err(Error::refused)?;
+        let misfit = |error: serde_json::Error| {
+            Error::refused(format!("{error}{}", hint_for_serde(&error.to_string())))
+        };
+        let Head { version } = serde_json::from_str(text).map_err(misfit)?;
         if version != VERSION {
             return Err(Error::refused(format!(
                 "its version is {version}, and this Superstep reads version {VERSION}"
             )));
         }
-        let file: Self = serde_json::from_str(text).map_err(Error::refused)?;
+        let file: Self = serde_json::from_str(text).map_err(misfit)?;
         file.check().map(|()| file)
     }
 
