@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const RUNTIME_CRATES: [&str; 6] = [
+const RUNTIME_CRATES: [&str; 7] = [
     "superstep",
     "superstep-agent",
     "superstep-connect",
     "superstep-core",
     "superstep-graph",
+    "superstep-serve",
     "superstep-store",
 ];
 

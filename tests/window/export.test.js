@@ -15,10 +15,13 @@ test("the code follows an edit, and lists what stays Jinja", async ({ machine })
   await eventually(() => studio.panel("Code")).toContain("use superstep");
 
   await studio.select("loud");
+  // A field hands its text over when it is left.
   await studio.fill("expr", "input | lower");
+  await studio.press("src/shout.rs");
   await eventually(() => studio.panel("Code")).toContain("input.to_lowercase()");
 
   await studio.fill("expr", "input | title");
+  await studio.press("src/shout.rs");
   await studio.press("Still Jinja");
   await eventually(() => studio.panel("Code")).toContain("Because title is not translated");
 });

@@ -67,6 +67,10 @@ export const commands = {
 	deleteGraph: (file: string) => __TAURI_INVOKE<Leftover[]>("delete_graph", { file }),
 	/**  Brings a deleted graph back. */
 	restoreGraph: (file: string) => __TAURI_INVOKE<GraphView>("restore_graph", { file }),
+	/**  The deleted graphs that can be brought back. */
+	deletedGraphs: () => __TAURI_INVOKE<string[]>("deleted_graphs"),
+	/**  Keeps the edit that a field would make if it were left now; null once it has been left. */
+	noteTyping: (file: string, typing: Edit | null) => __TAURI_INVOKE<null>("note_typing", { file, typing }),
 	/**  Renames a node, type, field or the graph in every file, as one undo step. */
 	rename: (file: string, what: Rename) => __TAURI_INVOKE<GraphView>("rename", { file, what }),
 	/**  Renames a connection, also in the graphs that name it. */
@@ -228,7 +232,9 @@ export type Act =
 /**  Control passed to another agent. */
 { type: "transfer"; 
 /**  That agent's name. */
-to: string };
+to: string } | 
+/**  The run completed with nothing to say. */
+({ type: "silence" }) & { to?: never };
 
 /**  The graph that an agent runs as. */
 export type AgentDrawing = {
@@ -495,7 +501,7 @@ export type ChatItem = {
 	id: number,
 	/**  The tool call that it happened inside. */
 	parent: number | null,
-	/**  The name of the agent or node; empty for the graph's own output. */
+	/**  The name of the agent or node. The graph's own output has none, or is set apart as `answer`. */
 	speaker: string,
 	/**  What it is. */
 	act: Act,
@@ -794,6 +800,8 @@ export type EffectFate =
 "reused" | 
 /**  It is new. */
 "fires" | 
+/**  The same node has done the same request at another place. */
+"repeats" | 
 /**  A different request is already done at that place. */
 "conflicts" | 
 /**  It may or may not have been done. */
@@ -821,7 +829,9 @@ export type EffectView = {
 	id: number,
 	/**  The path of its node. */
 	node: string,
-	/**  `once` or `idempotent`. */
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
+	/**  `once` or `idempotent`; empty if this run did not send it. */
 	effect: string,
 	/**  Its idempotency key. */
 	key: string,
@@ -949,10 +959,14 @@ export type Fix = {
 export type ForeseenEffect = {
 	/**  The path of its node. */
 	node: string,
+	/**  For each `each` node around it, outermost first, which item it belongs to. */
+	items: number[],
 	/**  What would become of it. */
 	fate: EffectFate,
 	/**  Its request. */
 	request: Payload,
+	/**  In a conflict, how it differs from the request that was done. */
+	changes: Difference[],
 };
 
 /**  How a fork differs from its parent. */
@@ -1023,6 +1037,8 @@ export type GraphView = {
 	can_redo: boolean,
 	/**  Whether the file was changed or deleted on disk while it had unsaved edits. */
 	conflict: boolean,
+	/**  What its file is now. */
+	on_disk: OnDisk,
 	/**  A suggestion for where to export it. */
 	export_folder: string,
 	/**  What the command that returned this view did. */
@@ -1083,6 +1099,8 @@ export type InterruptView = {
 	schema: JsonText | null,
 	/**  An answer to start from. */
 	default: JsonText | null,
+	/**  In a conflict, how the new request differs from the one that was done. */
+	changes: Difference[],
 	/**  All that the interrupt says about itself. */
 	info: JsonText,
 };
@@ -1206,6 +1224,15 @@ workspace: WorkspaceView } |
 graph: GraphView } | 
 /**  Runs were added, moved on or removed, here or by another process. */
 { type: "runs" };
+
+/**  What is at a graph's path. */
+export type OnDisk = 
+/**  A file that parses. */
+"graph" | 
+/**  One that does not, such as a half-done merge. */
+"unreadable" | 
+/**  Nothing. */
+"missing";
 
 /**  The one thing that an edge carries, when it does not carry both. */
 export type Only = 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path};
 
-use superstep_connect::Connections;
+use superstep_connect::{ConnectionKind, Connections};
 use superstep_file::{Bundle, Use, UseKind};
 
 use crate::ExportError;
@@ -36,6 +36,8 @@ pub(crate) struct Documents<'a> {
     /// Folders, paths that depend on a value, and files that cannot be copied.
     left: Vec<String>,
     servers: Vec<String>,
+    /// The databases that no seed makes.
+    databases: Vec<String>,
 }
 
 impl<'a> Documents<'a> {
@@ -46,7 +48,12 @@ impl<'a> Documents<'a> {
             found.map(|it| it.name.clone())
         };
         let (carried, left) = named(UseKind::Files).partition(|path| can_carry(workspace, path));
-        Self { workspace, carried, left, servers: named(UseKind::Mcp).collect() }
+        let unseeded = named(UseKind::Database).filter(|name| {
+            let settings = connections.settings(ConnectionKind::Database, name);
+            settings.is_some_and(|it| it["seed"].is_null())
+        });
+        let (servers, databases) = (named(UseKind::Mcp).collect(), unseeded.collect());
+        Self { workspace, carried, left, servers, databases }
     }
 
     pub(crate) fn read(&self) -> Result<Vec<(String, Vec<u8>)>, ExportError> {
@@ -68,6 +75,10 @@ impl<'a> Documents<'a> {
             (
                 "These MCP servers are **not included**. Each must be installed or reachable where this runs:",
                 &self.servers,
+            ),
+            (
+                "These databases were **not copied**. Each starts empty unless its `path` in `superstep.json`\nleads to your data:",
+                &self.databases,
             ),
         ];
         let mut notes = String::new();

@@ -15,7 +15,8 @@ use record::{Record, digest};
 
 use crate::documents::Documents;
 use crate::runtime::LOCK;
-use crate::{ExportError, Runtime, Subject, Untranslated, generate};
+use crate::source::format_all;
+use crate::{ExportError, ExportedFile, Runtime, Subject, Untranslated, draft};
 
 /// Files that users are expected to adapt. An edit to one stands until the export would change it too.
 const SETTINGS: [&str; 6] =
@@ -79,7 +80,8 @@ impl Plan {
         let before = Record::read(out, graph)?;
         let runtime: Runtime =
             choices.runtime.as_deref().map_or(Ok(before.runtime.clone()), str::parse)?;
-        let generated = generate(subject, &runtime)?;
+        let mut generated = draft(subject, &runtime)?;
+        let drafts = lay_out(&mut generated.files, &before, out);
         let stubs = generated.files.iter().filter(|file| file.is_stub);
         let stubs: BTreeSet<_> = stubs.map(|file| file.path.clone()).collect();
         let documents = Documents::of(subject.bundle, subject.connections).read()?;
@@ -87,7 +89,7 @@ impl Plan {
         let contents: BTreeMap<_, _> = files.chain(runtime.files()).chain(documents).collect();
         let recorded = contents.iter().filter(|(path, _)| !stubs.contains(*path));
         let files = recorded.map(|(path, bytes)| (path.clone(), digest(bytes))).collect();
-        let after = Record { graph: graph.clone(), runtime, kept: BTreeSet::new(), files };
+        let after = Record { graph: graph.clone(), runtime, kept: BTreeSet::new(), files, drafts };
 
         let paths: BTreeSet<String> = contents.keys().chain(before.files.keys()).cloned().collect();
         if let Some(path) =
@@ -181,6 +183,23 @@ impl Plan {
         }
         self.after.save(out)
     }
+}
+
+/// Formats the code, and gives the digest of each file's draft. Where rustfmt did nothing and the
+/// draft is the same as last time, the folder's file stands: a machine that lacks it sees no change.
+fn lay_out(files: &mut [ExportedFile], before: &Record, out: &Path) -> BTreeMap<String, String> {
+    let code = files.iter().filter(|file| file.is_rust() && !file.is_stub);
+    let drafts = BTreeMap::from_iter(code.map(|it| (it.path.clone(), digest(it.text.as_bytes()))));
+    format_all(files);
+    for ExportedFile { path, text, .. } in files {
+        if before.drafts.get(path) == Some(&digest(text.as_bytes()))
+            && let Ok(found) = fs::read_to_string(out.join(&path))
+            && before.files.get(path) == Some(&digest(found.as_bytes()))
+        {
+            *text = found;
+        }
+    }
+    drafts
 }
 
 fn difference(path: &str, found: &[u8], wanted: &[u8]) -> String {

@@ -40,8 +40,8 @@ struct Module<'a, 'p> {
     items: BTreeMap<String, BTreeSet<String>>,
 }
 
-pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceFile {
-    let mut names = Namespace::reserving(imports::taken_names());
+pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph, is_root: bool) -> SourceFile {
+    let mut names = Namespace::reserving(imports::taken_names().chain(imports::DEVICES));
     let mut handles: HashMap<_, _> =
         graph.nodes.keys().map(|name| (&**name, names.snake(name, "node"))).collect();
     handles.extend([START, END].map(|name| (name, format_ident!("{name}"))));
@@ -62,6 +62,7 @@ pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceF
     };
 
     let mut items = vec![module.build_function(), module.input_schema_function()];
+    items.extend(is_root.then(|| module.output_schema_function()));
     items.extend(module.state_function());
     items.append(&mut module.functions);
     if mentioned(&items).contains("SCHEMAS") {
@@ -70,8 +71,12 @@ pub(crate) fn module<'a>(project: &mut Project<'a>, graph: &'a Graph) -> SourceF
     let mut used = mentioned(&items);
     used.extend(module.traits.iter().map(|name| (*name).to_owned()));
     module.project.features.extend(imports::features(&used));
-    let submodules = &module.submodules;
-    let mut imports = vec![quote!(#(mod #submodules;)*)];
+    let own = &module.project.modules[&*graph.file];
+    let submodules = module.submodules.iter().map(|name| {
+        let lint = (name == own).then(|| quote!(#[allow(clippy::module_inception)]));
+        quote!(#lint mod #name;)
+    });
+    let mut imports = vec![submodules.collect()];
     imports.extend(imports::needed(&used, &module.project.types.names(), &module.items));
     let about = graph.description.clone().unwrap_or_else(|| format!("The graph {:?}.", graph.name));
     SourceFile { about, imports, items }
@@ -170,6 +175,22 @@ impl Module<'_, '_> {
         quote! {
             /// The schema of the graph's input.
             pub fn input_schema() -> Result<Schema> { #schema }
+        }
+    }
+
+    fn output_schema_function(&mut self) -> TokenStream {
+        let output = &self.graph.output.schema;
+        let mut schema = self.project.schema(self.graph, output);
+        // An inferred type has no name, and can be pages long.
+        if mentioned(std::slice::from_ref(&schema)).contains("json") {
+            let path = format!("{}/output.json", self.project.modules[&*self.graph.file]);
+            schema = quote!(Schema::new(serde_json::from_str(include_str!(#path))?)?);
+            self.project.included.insert(path, format!("{:#}\n", output.json()));
+        }
+        let schema = returning(schema);
+        quote! {
+            /// The schema of the graph's output.
+            pub fn output_schema() -> Result<Schema> { #schema }
         }
     }
 

@@ -120,6 +120,7 @@ const OTHERS: &[&str] = &[
     "graph",
     "initial_state",
     "input_schema",
+    "output_schema",
     "json",
     "baz",
     "built",
@@ -138,25 +139,21 @@ const OTHERS: &[&str] = &[
     "updates",
 ];
 
-/// Names that a graph's module cannot have: the crate's own files, other crates, Cargo's folders and Windows devices.
+/// Names that a graph's module cannot have: the crate's own files, other crates and Cargo's folders.
 pub(crate) const MODULE_NAMES: &[&str] = &[
     "cases",
     "runtime",
     "alloc",
-    "aux",
     "bin",
     "build",
     "deps",
     "examples",
     "incremental",
     "clap",
-    "con",
     "core",
     "indexmap",
     "lib",
     "main",
-    "nul",
-    "prn",
     "schemars",
     "serde",
     "serde_json",
@@ -165,6 +162,12 @@ pub(crate) const MODULE_NAMES: &[&str] = &[
     "test",
     "tokio",
     "types",
+];
+
+/// Windows has no file by these names, whatever its ending, and graphs and nodes name files.
+pub(crate) const DEVICES: &[&str] = &[
+    "aux", "con", "nul", "prn", "com1", "com2", "com3", "com4", "com5", "com6", "com7", "com8",
+    "com9", "lpt1", "lpt2", "lpt3", "lpt4", "lpt5", "lpt6", "lpt7", "lpt8", "lpt9",
 ];
 
 pub(crate) fn taken_names() -> impl Iterator<Item = &'static &'static str> {

@@ -127,12 +127,19 @@ impl ExportError {
 
 /// Writes the crate's files, in memory.
 pub fn generate(subject: Subject<'_>, runtime: &Runtime) -> Result<Generated, ExportError> {
+    let mut generated = draft(subject, runtime)?;
+    source::format_all(&mut generated.files);
+    Ok(generated)
+}
+
+/// The same before rustfmt, and so alike on every machine.
+fn draft(subject: Subject<'_>, runtime: &Runtime) -> Result<Generated, ExportError> {
     let Subject { bundle, connections, .. } = subject;
     let root = bundle.checked(connections)?;
     let mut project = Project::new(bundle.graphs());
     let mut sources = Vec::new();
     for graph in bundle.graphs().values().rev() {
-        let module = graph::module(&mut project, graph);
+        let module = graph::module(&mut project, graph, graph.file == root.file);
         sources.push((format!("src/{}.rs", project.modules[&*graph.file]), module));
     }
     let items = project.types.items(project.describes_types);
@@ -158,12 +165,15 @@ pub fn generate(subject: Subject<'_>, runtime: &Runtime) -> Result<Generated, Ex
     let included = project.included.into_iter();
     files.extend(included.map(|(path, text)| ExportedFile::new(format!("src/{path}"), text)));
     files.extend(settings.files);
-    source::format_all(&mut files);
     Ok(Generated { files, untranslated: project.untranslated })
 }
 
 impl ExportedFile {
     fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         Self { path: path.into(), text: text.into(), is_stub: false }
+    }
+
+    fn is_rust(&self) -> bool {
+        self.path.ends_with(".rs")
     }
 }

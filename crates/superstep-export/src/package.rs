@@ -36,13 +36,16 @@ impl<'p, 'a> Package<'p, 'a> {
         code: &[ExportedFile],
     ) -> Self {
         let module = project.modules[&*root.file].to_string();
-        // The runtime's own packages are all called superstep-something.
-        let prefix = if module.starts_with("superstep") { "graph_" } else { "" };
+        // The runtime's own packages are all called superstep-something, and none should end in a dash.
+        let library = match module.starts_with("superstep") || module.ends_with('_') {
+            true => format!("graph_{}", module.trim_end_matches('_')),
+            false => module,
+        };
         Self {
             project,
             root,
             settings,
-            library: format!("{prefix}{module}"),
+            library,
             stubs: code.iter().filter(|file| file.is_stub).map(|file| file.path.clone()).collect(),
             has_types: code.iter().any(|file| file.path == "src/types.rs"),
             has_maps: code.iter().any(|file| file.text.contains("\nuse indexmap::")),
@@ -64,6 +67,7 @@ impl<'p, 'a> Package<'p, 'a> {
         let mut files = vec![
             ExportedFile::new("src/lib.rs", self.library_root().print()?),
             ExportedFile::new("src/main.rs", main.replace("__check__", check)),
+            ExportedFile::new("src/bin/server.rs", self.server()),
             ExportedFile::new("tests/cases.rs", self.tests(subject.cases)?.print()?),
         ];
         files.extend(subject.cases.map(|cases| ExportedFile::new("tests/cases.json", cases)));
@@ -78,6 +82,18 @@ impl<'p, 'a> Package<'p, 'a> {
         Ok(files)
     }
 
+    fn server(&self) -> String {
+        let description = match &self.root.description {
+            Some(text) => format!("Some({text:?}.to_owned())"),
+            None => "None".to_owned(),
+        };
+        // The description comes last, since it may hold anything.
+        include_str!("../templates/server.rs.txt")
+            .replace("__library__", &self.library)
+            .replace("__is_strict__", &self.root.input.declared.is_some().to_string())
+            .replace("__description__", &description)
+    }
+
     fn library_root(&self) -> SourceFile {
         let types = self.has_types.then(|| format_ident!("types"));
         let modules: BTreeSet<_> = self.project.modules.values().cloned().chain(types).collect();
@@ -90,7 +106,7 @@ impl<'p, 'a> Package<'p, 'a> {
             imports: Vec::new(),
             items: vec![
                 quote!(#(pub mod #modules;)*),
-                quote!(pub use #module::{build, input_schema};),
+                quote!(pub use #module::{build, input_schema, output_schema};),
             ],
         }
     }
@@ -155,7 +171,8 @@ impl<'p, 'a> Package<'p, 'a> {
         }
         let describes = self.project.describes_types && self.has_types;
         let maps = if self.has_maps { r#", features = ["indexmap2"]"# } else { "" };
-        let (source, features) = (runtime.dependency(), Vec::from_iter(features));
+        let [source, server] = ["superstep", "superstep-serve"].map(|it| runtime.dependency(it));
+        let features = Vec::from_iter(features);
         let optional = [
             self.has_maps
                 .then(|| r#"indexmap = { version = "2", features = ["serde"] }"#.to_owned()),
@@ -165,6 +182,9 @@ impl<'p, 'a> Package<'p, 'a> {
             Some(r#"serde_json = "1""#.to_owned()),
             Some(format!(
                 "superstep = {{ {source}, default-features = false, features = {features:?} }}"
+            )),
+            Some(format!(
+                r#"superstep-serve = {{ {server}, features = ["server"], optional = true }}"#
             )),
         ];
         let exclude = if *runtime == Runtime::Carried { "exclude = [\"runtime\"]\n" } else { "" };

@@ -31,7 +31,7 @@ pub(crate) struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub(crate) fn new(graphs: &'a Graphs) -> Self {
-        let mut names = Namespace::reserving(imports::MODULE_NAMES);
+        let mut names = Namespace::reserving(imports::MODULE_NAMES.iter().chain(imports::DEVICES));
         let mut types = RustTypes::new(Namespace::reserving(imports::taken_names()));
         let mut modules = HashMap::new();
         // The root comes last in a bundle, and should have the first choice of names.

@@ -56,12 +56,14 @@ impl FromStr for Runtime {
 }
 
 impl Runtime {
-    /// The keys that name it in `Cargo.toml`.
-    pub(crate) fn dependency(&self) -> String {
+    /// The keys that say, in `Cargo.toml`, where one of its crates is.
+    pub(crate) fn dependency(&self, name: &str) -> String {
         let key = |key: &str, value: &str| format!("{key} = {}", toml::Value::from(value));
         match self {
-            Self::Carried => key("path", "runtime/crates/superstep"),
-            Self::Path(folder) => key("path", folder),
+            Self::Carried => key("path", &format!("runtime/crates/{name}")),
+            Self::Path(folder) => {
+                key("path", &Path::new(folder).with_file_name(name).to_string_lossy())
+            }
             Self::Git { url, rev: None } => key("git", url),
             Self::Git { url, rev: Some(rev) } => {
                 format!("{}, {}", key("git", url), key("rev", rev))

@@ -55,7 +55,7 @@ pub(crate) fn paragraph() -> TokenStream {
 /// prettyplease is close to rustfmt but not the same, so the real one has the last word if installed.
 pub(crate) fn format_all(files: &mut [ExportedFile]) {
     const AT_ONCE: usize = 8;
-    let mut code: Vec<_> = files.iter_mut().filter(|file| file.path.ends_with(".rs")).collect();
+    let mut code: Vec<_> = files.iter_mut().filter(|file| file.is_rust()).collect();
     for batch in code.chunks_mut(AT_ONCE) {
         std::thread::scope(|threads| {
             for file in batch {

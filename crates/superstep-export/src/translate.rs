@@ -7,6 +7,7 @@ mod code;
 mod compare;
 mod convert;
 mod filters;
+mod lists;
 mod operators;
 mod paths;
 mod truth;
@@ -208,6 +209,7 @@ impl<'t, 'a> Translator<'t, 'a> {
             Form::Field { of, name, .. } => self.field(of, name, is_required),
             Form::Item { of, key } => self.item(of, key),
             Form::Negate(operand) => self.negate(operand),
+            Form::Filter { .. } if lists::is_stage(term) => self.collect(term),
             Form::Filter { name, of, args } => self.filter(name, of, args),
             _ if truth::is_boolean(term) => Ok(Value::new(self.truth(term, true)?, Ty::Bool)),
             Form::Binary { .. } => self.binary(term, false),

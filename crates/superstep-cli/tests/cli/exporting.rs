@@ -30,6 +30,21 @@ fn check_fails_until_the_crate_is_up_to_date_and_writes_nothing() {
 }
 
 #[test]
+fn check_gives_the_same_answer_on_a_machine_without_rustfmt() {
+    let sandbox = Sandbox::with(discount());
+    export(&sandbox, &[]);
+    let check = || {
+        let mut command = sandbox.command(&["export", "g.graph.json", "--out", "out", "--check"]);
+        command.env("PATH", sandbox.outside()).output().unwrap().status.code()
+    };
+    assert_eq!(check(), Some(0));
+    let mut changed = discount();
+    changed["nodes"]["full"]["expr"] = json!("input.total + 1");
+    sandbox.write_graph("g", changed);
+    assert_eq!(check(), Some(1));
+}
+
+#[test]
 fn an_edit_is_shown_and_kept() {
     let sandbox = Sandbox::with(discount());
     export(&sandbox, &[]);

@@ -11,6 +11,8 @@ use super::{failed, if_present, put};
 use crate::{ExportError, Runtime};
 
 const RECORD: &str = ".superstep-export.json";
+/// What git and file managers leave in a folder that its owner calls empty.
+const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "desktop.ini"];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +24,8 @@ pub(super) struct Record {
     pub(super) kept: BTreeSet<String>,
     /// The SHA-256 of each file as it was generated, by path.
     pub(super) files: BTreeMap<String, String>,
+    /// The same for the Rust files before they were formatted.
+    pub(super) drafts: BTreeMap<String, String>,
 }
 
 impl Record {
@@ -30,8 +34,8 @@ impl Record {
         let occupied = |holds: String| ExportError::Occupied { folder: out.to_owned(), holds };
         let Some(bytes) = if_present(fs::read(out.join(RECORD))).map_err(failed(out))? else {
             let entries = if_present(fs::read_dir(out)).map_err(failed(out))?;
-            return match entries.into_iter().flatten().flatten().any(|it| it.file_name() != ".git")
-            {
+            let mut names = entries.into_iter().flatten().flatten().map(|it| it.file_name());
+            return match names.any(|name| !LITTER.iter().any(|it| name == *it)) {
                 true => Err(occupied("files that are not an export".into())),
                 false => Ok(Self { graph: graph.to_owned(), ..Self::default() }),
             };

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use superstep_core::schema::{Schema, Type};
 use superstep_file::model::Node;
 
 use super::{Module, parameter};
@@ -63,7 +64,9 @@ impl Module<'_, '_> {
         if schema.is_any() {
             return Ok(Target::Untyped);
         }
-        if schema.at(key).is_ok_and(|field| field.is_constrained()) {
+        let field = schema.at(key);
+        let written = if *section == "set" { field } else { field.and_then(|list| list.at("0")) };
+        if written.is_ok_and(|it| says_more_than_its_type(&it)) {
             return refuse("its field has constraints, which are checked with the expression");
         }
         let Some(Shape::Struct(members)) = self.project.types.shape(&state) else {
@@ -94,6 +97,20 @@ impl Module<'_, '_> {
             false => quote!(Updates::on(#schema) #(#calls)*),
         }
     }
+}
+
+/// Whether it has constraints, other than those that the library's own structs keep.
+fn says_more_than_its_type(schema: &Schema) -> bool {
+    if *schema.ty() == Type::Named("Message".into())
+        || *schema.ty() == Type::Named("Document".into())
+    {
+        return false;
+    }
+    let mut json = schema.json().clone();
+    for place in ["/$defs/Message", "/$defs/Document"] {
+        json.pointer_mut(place).into_iter().for_each(|it| *it = serde_json::json!({}));
+    }
+    Schema::new(json).map_or(true, |rest| rest.is_constrained())
 }
 
 fn statement(

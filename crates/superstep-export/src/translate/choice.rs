@@ -205,6 +205,9 @@ impl Translator<'_, '_> {
 
     fn branch(&mut self, test: &Code, arms: [Value; 2], wanted: Option<&Ty>) -> Translated<Value> {
         let arms = self.arms(arms.into(), wanted)?;
+        if arms.codes[0].is(quote!(true)) && arms.codes[1].is(quote!(false)) {
+            return Ok(arms.value(test.tokens.clone(), test.rank));
+        }
         let (then, otherwise) = (&arms.codes[0], else_part(&arms.codes[1]));
         Ok(arms.value(quote!(if #test { #then } else #otherwise), Rank::If))
     }

@@ -212,7 +212,7 @@ fn numbers(op: &str, left: &Value, right: &Value) -> Code {
         }
         // rustc warns of a comparison with the end of a type's range.
         (.., (_, Some(i64::MAX))) => between(left.exact().then(quote!(.value()?)), right.place()),
-        (Ty::Count, _, _, (_, Some(1..=0x7fff_ffff)))
+        (Ty::Count, _, _, (_, Some(1..=0x7fff_ffff)) | ("==" | "!=" | ">", Some(0)))
         | (Ty::Int, Ty::Int, ..)
         | (Ty::Count, Ty::Count, ..) => between(left.place(), right.place()),
         (Ty::Float, ..) if let Some(float) = float => {

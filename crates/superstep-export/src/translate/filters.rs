@@ -2,8 +2,9 @@
 
 use proc_macro2::Literal;
 use quote::quote;
-use superstep_connect::typed::{Argument, Term};
+use superstep_connect::typed::{Argument, Form, Term};
 
+use super::lists::is_stage;
 use super::{Code, Held, Translated, Translator, Value, refuse};
 use crate::types::Ty;
 
@@ -16,8 +17,11 @@ pub(super) fn positional<'e>(filter: &str, args: &'e [Argument]) -> Translated<V
 
 impl Translator<'_, '_> {
     pub(super) fn filter(&mut self, name: &str, of: &Term, args: &[Argument]) -> Translated<Value> {
-        if name == "sum" {
-            return self.sum(of, args);
+        match (name, &of.form, args) {
+            ("sum", ..) => return self.sum(of, args),
+            ("length" | "count", _, []) if is_stage(of) => return self.count(of),
+            ("min" | "max", Form::List(terms), []) => return self.extreme(name, terms),
+            _ => {}
         }
         // These take an undefined value without an error.
         let is_lenient = matches!(name, "length" | "count" | "first" | "last");
@@ -40,6 +44,12 @@ impl Translator<'_, '_> {
             ("join", Ty::List(item), [] | [Value { ty: Ty::Str, .. }]) if **item == Ty::Str => {
                 let separator = args.first().map_or(quote!(""), |it| it.view(types).tokens);
                 Ok(Value::new(value.code.then(quote!(.join(#separator))), Ty::Str))
+            }
+            ("split", Ty::Str, [] | [Value { ty: Ty::Str, .. }]) => {
+                let separator = args.first().map(|it| it.view(types));
+                let parts = separator.map_or(quote!(.split_whitespace()), |it| quote!(.split(#it)));
+                let code = value.code.then(quote!(#parts.map(str::to_owned).collect::<Vec<_>>()));
+                Ok(Value::new(code, Ty::List(Ty::Str.into())))
             }
             ("abs", _, []) if value.is_number() => calculated(quote!(.abs())),
             ("int", _, []) if value.is_number() => calculated(quote!(.trunc())),
@@ -83,31 +93,5 @@ impl Translator<'_, '_> {
             _ => quote!(.replace(#(#args),*)),
         };
         Ok(Value::new(text.code.then(call), Ty::Str))
-    }
-
-    fn sum(&mut self, of: &Term, args: &[Argument]) -> Translated<Value> {
-        let list = self.value(of)?;
-        let attribute = match args {
-            [] => Some(""),
-            [Argument { name, value }] if name.as_deref().is_none_or(|it| it == "attribute") => {
-                value.literal().map(|(text, _)| text)
-            }
-            _ => None,
-        };
-        let (Ty::List(item), Some(attribute)) = (&list.ty, attribute) else {
-            return refuse("`sum` is not translated for this value and these arguments");
-        };
-        let item = Value::held(Code::atom(quote!(item)), (**item).clone(), Held::Reference);
-        // A part that is a number would be read as an index.
-        let mut keys = attribute.split_terminator('.');
-        let term = keys.try_fold(item, |parent, key| match key.parse::<usize>() {
-            Ok(_) => refuse("`sum` by an index is not translated"),
-            Err(_) => self.member(&parent, key),
-        })?;
-        if !term.is_number() {
-            return refuse("it sums values that may be missing, or not numbers");
-        }
-        let term = term.exact();
-        Ok(Value::new(list.code.then(quote!(.iter().map(|item| #term).sum::<Exact>())), Ty::Exact))
     }
 }

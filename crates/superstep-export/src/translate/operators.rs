@@ -87,7 +87,11 @@ impl Translator<'_, '_> {
         Ok(Value::new(code, Ty::Str))
     }
 
-    fn format(&mut self, parts: Vec<Value>) -> Translated<Value> {
+    fn format(&mut self, mut parts: Vec<Value>) -> Translated<Value> {
+        parts.retain(|part| part.text() != Some(""));
+        if let [only] = &parts[..] {
+            return self.text_of(only.clone());
+        }
         let (mut pattern, mut fixed, mut arguments) = (String::new(), String::new(), Vec::new());
         for part in parts {
             if let Some(text) = part.text() {

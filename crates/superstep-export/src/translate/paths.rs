@@ -114,7 +114,7 @@ impl Translator<'_, '_> {
             _ => None,
         };
         let Some(member) = member else {
-            return refuse(format!("`{key}` is not a field of one struct"));
+            return refuse(format!("the field `{key}` of this type is not translated"));
         };
         let (name, ty) = (&member.name, member.ty.clone());
         let code = parent.code.then(quote!(.#name));

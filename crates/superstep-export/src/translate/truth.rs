@@ -5,6 +5,7 @@ use quote::quote;
 use superstep_connect::typed::{Form, Term};
 use superstep_core::Json;
 
+use super::filters::positional;
 use super::paths::{noun, path_of};
 use super::{Code, Held, Rank, Translated, Translator, Value, refuse};
 use crate::types::{Shape, Ty};
@@ -60,6 +61,9 @@ impl Translator<'_, '_> {
                 Ok(is_some(&test.option, test.when_present == wanted))
             }
             Form::Test { name, of, args } if args.is_empty() => self.test(name, of, wanted),
+            Form::Test { name, of, args } if matches!(&**name, "startingwith" | "endingwith") => {
+                Ok(self.affix(name, of, &positional(name, args)?)?.holding(wanted))
+            }
             Form::Test { name, .. } => refuse(format!("the test `{name}` is not translated")),
             _ => {
                 let value = self.value(term)?;
@@ -222,6 +226,17 @@ impl Translator<'_, '_> {
         let borrow = if inner == Ty::Str { quote!(as_deref) } else { quote!(as_ref) };
         let code = value.option(types).then(quote!(.and_then(Option::#borrow)));
         Some(value.part(code, inner.nullable(), Held::Lent, types))
+    }
+
+    fn affix(&mut self, test: &str, of: &Term, args: &[&Term]) -> Translated<Code> {
+        let [part] = args else { return refuse(format!("`{test}` takes one argument")) };
+        let (text, part) = (self.value(of)?, self.value(part)?);
+        if text.ty != Ty::Str || part.ty != Ty::Str {
+            return refuse(format!("`{test}` is translated only for strings"));
+        }
+        let method = if test == "startingwith" { quote!(starts_with) } else { quote!(ends_with) };
+        let part = part.view(self.types());
+        Ok(text.code.then(quote!(.#method(#part))))
     }
 
     fn test(&mut self, name: &str, of: &Term, wanted: bool) -> Translated<Code> {

@@ -38,7 +38,7 @@ impl Translator<'_, '_> {
             ("input", Moment::After(node)) => self.project.input_of(&graph.nodes[node]),
             ("state", _) => self.project.state_of(graph),
             ("start", _) => self.project.sent_by(graph, START),
-            _ => return refuse(format!("`{name}` as a whole has no Rust type")),
+            _ => return refuse(format!("this use of `{name}` is not translated")),
         };
         let (local, spelled) = (quote::format_ident!("{name}"), self.types().spell(&ty));
         if self.fetched.iter().all(|(path, ..)| path != name) {

@@ -99,14 +99,34 @@ impl Printer<'_> {
             }
             Shape::Union { tag, variants: all } => {
                 let (rule, variants) = variants(&Vec::from_iter(all.iter().map(|(it, _)| it)));
+                let is_large = all.iter().any(|(_, members)| self.may_be_large(members));
                 let bodies = all.iter().map(|(choice, members)| {
                     let fields = self.fields(members, &format!("{name} {}", choice.name), quote!());
                     (!fields.is_empty()).then(|| quote!({ #(#fields),* }))
                 });
+                let lint = is_large.then(|| quote!(#[allow(clippy::large_enum_variant)]));
                 let rule = rule.iter();
-                quote!(#head #[serde(tag = #tag #(, #rule)*)] pub enum #name { #(#variants #bodies),* })
+                quote!(#head #lint #[serde(tag = #tag #(, #rule)*)] pub enum #name { #(#variants #bodies),* })
             }
         })
+    }
+
+    /// Whether a variant could pass the size at which clippy asks for a `Box`.
+    fn may_be_large(&self, members: &Members) -> bool {
+        const LIMIT: usize = 200;
+        let (small, map) = (24, 72);
+        let size = |mut ty: &Ty| {
+            while let Some(inner) = ty.optional() {
+                ty = inner;
+            }
+            match ty {
+                Ty::Defined(_) if !self.types.is_copy(ty) => LIMIT,
+                Ty::Json | Ty::Map(_) => map,
+                _ => small,
+            }
+        };
+        let sizes = members.listed.iter().map(|member| size(&member.ty));
+        sizes.chain(members.rest.iter().map(|_| map)).sum::<usize>() >= LIMIT
     }
 
     fn fields(

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use superstep_export::Choices;
+use tempfile::TempDir;
 
 use crate::{EVERY_KIND, REFUND, Source, examples, expressions};
 
@@ -20,6 +21,9 @@ pub(super) async fn run(price: f64, _: Ctx) -> Result<Key> {
     Ok(Key { id: 1 + i64::from(price > 2.0) })
 }
 ";
+
+/// The one crate that is built with its server.
+pub(crate) const SERVED: &str = "refund-risk";
 
 pub(crate) struct Batch {
     folder: PathBuf,
@@ -57,9 +61,10 @@ pub(crate) static BATCH: LazyLock<Batch> = LazyLock::new(|| {
     cargo(&batch.folder, &["fmt", "--check"]);
     fs::write(batch.member("every-kind").join("src/every_kind/by_hand.rs"), HAND_WRITTEN).unwrap();
     fs::write(batch.member("random").join("src/main.rs"), expressions::DRIVER).unwrap();
+    let serve = format!("--features={SERVED}/serve");
     cargo(
         &batch.folder,
-        &["test", "--offline", "--workspace", "--test", "cases", "--no-fail-fast"],
+        &["test", "--offline", "--workspace", "--test=cases", "--no-fail-fast", &serve],
     );
     batch
 });
@@ -73,6 +78,31 @@ impl Batch {
         let manifest = fs::read_to_string(self.member(name).join("Cargo.toml")).unwrap();
         Command::new(target().join("debug").join(manifest.split('"').nth(1).unwrap()))
     }
+
+    pub(crate) fn server(&self) -> Command {
+        Command::new(target().join("debug").join(format!("{SERVED}-server")))
+    }
+
+    /// A crate's connections and documents in a new folder, so that a run has its own databases.
+    /// Connections that need a server get this one.
+    pub(crate) fn deploy(&self, name: &str, server: &str) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        copy(&self.member(name), folder.path());
+        let file = folder.path().join("superstep.json");
+        let settings = fs::read_to_string(&file).unwrap();
+        fs::write(&file, settings.replace("http://127.0.0.1:1", server)).unwrap();
+        folder
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy(&entry.path(), &to.join(entry.file_name())),
+            false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
+    }
 }
 
 fn target() -> &'static Path {
@@ -81,7 +111,7 @@ fn target() -> &'static Path {
 
 /// Runs Cargo with this workspace's target folder. Clippy compiles the folder's own crates, so
 /// that linting them needs no second build of their dependencies.
-pub(crate) fn cargo(folder: &Path, arguments: &[&str]) {
+pub(crate) fn cargo(folder: &Path, arguments: &[&str]) -> String {
     let output = Command::new(env!("CARGO"))
         .args(arguments)
         .current_dir(folder)
@@ -96,6 +126,7 @@ pub(crate) fn cargo(folder: &Path, arguments: &[&str]) {
         "cargo {arguments:?} in {}:\n{stderr}\n{stdout}",
         folder.display()
     );
+    stdout.into_owned()
 }
 
 /// What the batch cannot show: that each crate's own features are enough.

@@ -1,38 +1,16 @@
 //! Runs the exported binaries, and compares their runs with those of the loaded graphs.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
 use superstep::journal::Event;
 use superstep::{Connections, Json, MemoryStore, Report, Resume, SqliteStore, Store};
 use superstep_file::{Mode, kinds};
-use tempfile::TempDir;
 
 use crate::batch::BATCH;
 use crate::server::Server;
 use crate::{EVERY_KIND, REFUND, Source, examples};
-
-/// An export's connections and documents in a new folder, so that each side has its own databases.
-fn fresh_settings(name: &str, server: &str) -> (TempDir, PathBuf) {
-    fn copy(from: &Path, to: &Path) {
-        fs::create_dir_all(to).unwrap();
-        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-            match entry.path().is_dir() {
-                true => copy(&entry.path(), &to.join(entry.file_name())),
-                false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
-            }
-        }
-    }
-    let folder = tempfile::tempdir().unwrap();
-    copy(&BATCH.member(name), folder.path());
-    let file = folder.path().join("superstep.json");
-    fs::write(&file, fs::read_to_string(&file).unwrap().replace("http://127.0.0.1:1", server))
-        .unwrap();
-    (folder, file)
-}
 
 /// Every visit at any depth and, unless nodes start as they become ready, the root's steps in order.
 async fn path_taken(store: &dyn Store, mode: Mode) -> (BTreeSet<String>, Vec<Json>) {
@@ -68,27 +46,20 @@ fn answer(interrupt: &Json, answers: &Json) -> Option<Json> {
 /// Runs both to the end, a process for each resume, and compares every outcome and the path.
 async fn compare(name: &str, source: &Source, input: Json, answers: Json) -> Json {
     let (server, bundle) = (Server::failing(0).url, &source.bundle);
-    let [(_loaded_folder, loaded), (folder, settings)] =
-        [(); 2].map(|()| fresh_settings(name, &server));
+    let [ours, theirs] = [(); 2].map(|()| BATCH.deploy(name, &server));
+    let loaded = ours.path().join("superstep.json");
     let (flow, store) =
         (bundle.load(&Connections::load(loaded).unwrap()).unwrap(), Arc::new(MemoryStore::new()));
     let (call, runs) = (
         || flow.call().streaming(true).record(store.clone(), "run"),
-        folder.path().join("runs.db"),
+        theirs.path().join(".superstep/runs.db"),
     );
 
     let mut result = call().invoke(bundle.check_input(input.clone()).unwrap()).await;
     let mut arguments = vec!["--run-id=run".to_owned(), format!("--input={input}")];
     loop {
         let (report, mut binary) = (Report::new("run", result).unwrap(), BATCH.binary(name));
-        binary
-            .args(&arguments)
-            .arg("--json")
-            .arg("--settings")
-            .arg(&settings)
-            .arg("--db")
-            .arg(&runs);
-        let output = binary.output().unwrap();
+        let output = binary.args(&arguments).arg("--json").current_dir(&theirs).output().unwrap();
         assert_eq!(
             output.status.code(),
             Some(report.exit_code().into()),
@@ -156,32 +127,6 @@ async fn a_refund_that_is_not_approved_is_not_made() {
     );
 }
 
-#[test]
-fn the_binary_streams_and_refuses_bad_input() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |name: &str, input: &str| {
-        let (_kept, settings) = fresh_settings(name, "");
-        let mut binary = BATCH.binary(name);
-        binary.args(["--stream", "--json", "--input", input, "--settings"]).arg(settings);
-        binary.arg("--db").arg(folder.path().join("runs.db")).output().unwrap()
-    };
-    let printed = String::from_utf8(run("reply", r#""Where is my mug?""#).stdout).unwrap();
-    let mut lines: Vec<Json> =
-        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let outcome = lines.pop().unwrap();
-    assert!(lines.len() > 3, "{printed}");
-    assert_eq!(
-        outcome["output"],
-        String::from_iter(lines.iter().map(|it| it["chunk"].as_str().unwrap()))
-    );
-
-    let waiting = run("refund-risk", r#"{"order_id": "A-1002"}"#);
-    assert_eq!(waiting.status.code(), Some(3), "{waiting:?}");
-    let refused = run("refund-risk", r#"{"order": "A-1001"}"#);
-    assert_eq!(refused.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("`order_id`"));
-}
-
 /// These are the graphs that the batch builds and that the tests here run.
 #[test]
 fn every_kind_is_in_a_graph_that_is_built_and_run() {
@@ -216,6 +161,7 @@ async fn every_kind_and_awkward_name_runs_as_its_graph_does() {
         assert_eq!(all["each"], json!([2, 4]));
         assert_eq!(all["by hand"]["id"], output["start"]["price"].as_f64().unwrap() as i64);
         assert!(all["corners"]["joined"]["item"].as_str().unwrap().starts_with("HEARD YES"));
+        assert_eq!(all["corners"]["state"]["talk"][0]["role"], "assistant");
         assert_eq!(all["recover"], "script");
         assert_eq!(all["embed"], json!([[3, 1], [2, 1]]));
         assert_eq!(all["mcp"], "shout: HI");

@@ -95,6 +95,44 @@ fn what_stays_jinja_is_listed_with_its_reason() {
 }
 
 #[test]
+fn lists_are_iterated_and_messages_kept_in_rust() {
+    let line = json!({ "type": "object", "properties": { "count": { "type": "integer" } }, "required": ["count"] });
+    let memory = json!({ "type": "object", "properties": { "talk": { "type": "array", "items": { "$ref": "#/types/Message" } } }, "required": ["talk"] });
+    let nodes = json!({
+        "many": { "kind": "transform", "expr": "input | selectattr('count', 'gt', 1) | list | length" },
+        "say": { "kind": "model", "prompt": "{{ input }}", "append": { "talk": "output" } },
+        "more": { "kind": "passthrough", "set": { "talk": "state.talk + [output]" } },
+    });
+    let source = chain(
+        nodes,
+        json!({
+            "types": { "Line": line, "Memory": memory }, "input": "Line[]",
+            "state": { "type": "Memory", "initial": { "talk": [] } },
+        }),
+    );
+    assert_eq!(source.generate().untranslated, []);
+    let module = source.file("src/g.rs");
+    assert!(module.contains("input.iter().filter(|item| item.count > 1).count()"), "{module}");
+}
+
+#[test]
+fn names_suit_cargo_and_windows() {
+    let nodes = json!({ "aux": { "kind": "script", "code": "return 1;" } });
+    let source = chain(nodes, json!({ "name": "match" }));
+    assert!(source.file("Cargo.toml").contains(r#"name = "graph-match""#));
+    assert_eq!(source.file("src/match_/aux_2.js"), "return 1;");
+}
+
+#[test]
+fn the_readme_names_a_database_that_stays_behind() {
+    let readme = |graph| Source::open(graph).file("README.md");
+    assert!(
+        readme("../../graphs/policy-answer.graph.json").ends_with("your data:\n\n    library\n")
+    );
+    assert!(!readme(REFUND).contains("databases were"), "its seed comes along");
+}
+
+#[test]
 fn secrets_come_from_the_environment() {
     let headers = json!({ "Authorization": { "keychain": "shop", "prefix": "Bearer " }, "X-Key": { "env": "SHOP_SECRET" } });
     let settings = json!({ "version": 1, "http": { "shop": { "base_url": "https://shop.example", "headers": headers } } });

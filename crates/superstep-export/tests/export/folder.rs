@@ -107,6 +107,14 @@ fn a_folder_that_holds_something_else_is_refused() {
 }
 
 #[test]
+fn a_folder_that_a_file_manager_has_shown_is_still_empty() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(".DS_Store"), [0]).unwrap();
+    export_to(folder.path(), &one_script()).unwrap();
+    assert_eq!(read(folder, "src/g/n.js"), "return 1;");
+}
+
+#[test]
 fn exporting_again_updates_its_own_files_and_keeps_the_users() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path();

@@ -2,6 +2,7 @@
 
 mod batch;
 mod behaviour;
+mod binary;
 mod code;
 mod expressions;
 mod folder;

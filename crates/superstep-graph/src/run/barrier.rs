@@ -30,6 +30,10 @@ impl Scheduler {
             if let Some((watching, before)) = self.watching.as_mut().zip(watched) {
                 watching.compare(&scope, done, before);
             }
+            // A node's output is for later steps, but `start`'s own branches may read the input.
+            if done.node == START_INDEX && plan.nodes[START_INDEX].hooks.remembered {
+                scope.memory.lock().outputs.insert(START_INDEX, whole(done)?.clone());
+            }
             settlements.extend(settlement);
         }
         let mut watched = Vec::new();
@@ -64,7 +68,7 @@ impl Scheduler {
                 (settlement.remembered, settlement.pauses) = (remembered, pauses);
                 settlement.diverted = done.diverted;
             }
-            if remembered {
+            if remembered && done.node != START_INDEX {
                 scope.memory.lock().outputs.insert(done.node, whole(&done)?.clone());
             }
             step = step.max(done.ctx.site().map_or(0, |(_, site)| site.step));

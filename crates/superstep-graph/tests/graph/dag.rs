@@ -77,6 +77,15 @@ async fn a_node_that_is_sent_no_data_gets_an_empty_input_as_one_chunk() {
 }
 
 #[tokio::test]
+async fn a_branch_from_start_can_read_the_remembered_input() {
+    let mut graph = drawn(Mode::Dag, "a>end", &Log::default());
+    let (start, a) = (graph.start(), graph.get("a").unwrap());
+    graph.remember(start);
+    graph.branch(start).when(|_, state| state.ctx().output_of(START).is_some(), a);
+    assert_eq!(graph.compile().unwrap().invoke(json!(0)).await.unwrap(), json!({ "a": 0 }));
+}
+
+#[tokio::test]
 async fn a_skipped_end_is_no_tasks() {
     let mut graph = drawn(Mode::Dag, "start>a b>end", &Log::default());
     let [a, b] = ["a", "b"].map(|key| graph.get(key).unwrap());

@@ -41,6 +41,16 @@ impl Exact {
         self.divide(divisor.into(), |(quotient, _)| quotient)
     }
 
+    /// The smaller of the two.
+    pub fn min(self, other: impl Into<Self>) -> Self {
+        self.with(other.into(), |left, right| Ok(if right < left { right } else { left }))
+    }
+
+    /// The larger of the two.
+    pub fn max(self, other: impl Into<Self>) -> Self {
+        self.with(other.into(), |left, right| Ok(if right > left { right } else { left }))
+    }
+
     /// The size, without the sign.
     pub fn abs(self) -> Self {
         self.change(|whole| Whole::new(false, whole.size()), f64::abs)
