@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use superstep_core::{
-    ChatModel, ChatOptions, ChatRequest, ChatTemplate, Component, Data, Document, Embedder,
+    ChatModel, ChatOptions, ChatRequest, ChatTemplate, Component, Data, Document, Embedder, Error,
     Indexer, Json, Loader, Result, RetrieveOptions, Retriever, Stream, Transformer,
 };
-use superstep_graph::{Ctx, NodeDef, Work, node, streaming, try_map};
+use superstep_graph::{Ctx, Effect, NodeDef, Work, node, streaming, try_map};
 
 /// A node that sends its input to a model as it is, in either message model. It reads
 /// [`ChatOptions`]. For instructions, prompts, structured output or tools that run, use [`Chat`](crate::Chat).
@@ -61,11 +61,27 @@ pub fn retriever(retriever: impl Retriever) -> NodeDef<String, Vec<Document>> {
     node.accepts::<RetrieveOptions>()
 }
 
-/// A node that stores documents and gives their ids.
+/// A node that stores documents and gives their ids. That is an idempotent effect, so a fork
+/// cannot put an old run's documents over newer ones unasked.
 pub fn indexer(indexer: impl Indexer) -> NodeDef<Vec<Document>, Vec<String>> {
-    component(Component::Indexer, indexer, |indexer, documents, _| async move {
-        indexer.index(documents).await
-    })
+    indexer_with(indexer, Effect::Idempotent)
+}
+
+/// As [`indexer`], with another effect.
+pub fn indexer_with<T: Indexer>(indexer: T, effect: Effect) -> NodeDef<Vec<Document>, Vec<String>> {
+    let indexer = Arc::new(indexer);
+    let run = move |documents: Vec<Document>, ctx: Ctx| {
+        let indexer = Arc::clone(&indexer);
+        let store = move |documents, _| {
+            let indexer = Arc::clone(&indexer);
+            // Unless it must not repeat, the next attempt mends whatever a failure left.
+            let settled =
+                move |error: Error| if effect == Effect::Once { error } else { error.definite() };
+            async move { indexer.index(documents).await.map_err(settled) }
+        };
+        async move { ctx.effect(effect, documents, store).await }
+    };
+    node(run).component(Component::Indexer, name_of::<T>())
 }
 
 /// A node that turns texts into vectors.
@@ -99,7 +115,6 @@ fn component<T: Send + Sync + 'static, I: Data, O: Data, Fut>(
 where
     Fut: Future<Output = Result<O>> + Send + 'static,
 {
-    let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
     let component = Arc::new(component);
     let run = move |input: I, ctx: Ctx| {
         let (component, inner) = (Arc::clone(&component), ctx.clone());
@@ -113,5 +128,10 @@ where
             }
         }
     };
-    node(run).component(kind, path.rsplit("::").next().unwrap_or_default())
+    node(run).component(kind, name_of::<T>())
+}
+
+fn name_of<T>() -> &'static str {
+    let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default()
 }

@@ -38,7 +38,9 @@ pub use agent_tool::AgentTool;
 pub use agentic::Agentic;
 pub use call::{Middleware, Next};
 pub use chat::{Chat, ChatModelAgent};
-pub use components::{embedder, indexer, loader, model, retriever, template, transformer};
+pub use components::{
+    embedder, indexer, indexer_with, loader, model, retriever, template, transformer,
+};
 pub use context::ToolContext;
 pub use custom::{Agent, AgentContext, AgentInput};
 pub use deep::Deep;

@@ -12,6 +12,7 @@ use tokio::sync::oneshot;
 use crate::live::place;
 use crate::stored::search;
 use crate::terminal::{ATTENTION, BAD, FAINT, PLAIN, STRONG, Text, asked_to_stop, pretty};
+use crate::views::difference_line;
 
 /// The fields of an interrupt's `info` that its question and its suggested answers already cover.
 const COVERED: [&str; 4] = ["question", "schema", "default", "tool"];
@@ -73,6 +74,9 @@ pub(crate) fn present(interrupt: &InterruptView) {
     let details = info.as_object().into_iter().flatten();
     for (name, value) in details.filter(|(name, _)| !COVERED.contains(&name.as_str())) {
         Text::of(FAINT, format_args!("{name}: ")).and(PLAIN, pretty(value)).print();
+    }
+    for change in &interrupt.changes {
+        Text::of(FAINT, "differs in: ").and(STRONG, difference_line(change)).print();
     }
 }
 
@@ -150,7 +154,7 @@ pub(crate) fn interpret(typed: &str, interrupt: &Interrupt) -> superstep_core::R
         "n" | "no" => Some(json!(false)),
         _ => None,
     };
-    let literal = serde_json::from_str(typed).unwrap_or_else(|_| json!(typed));
+    let literal = superstep_core::read_json(typed).unwrap_or_else(|_| json!(typed));
     interrupt.accept(literal).or_else(|error| {
         let mut others = yes_or_no.into_iter().chain([json!(typed), json!({ "action": typed })]);
         others.find_map(|answer| interrupt.accept(answer).ok()).ok_or(error)

@@ -120,7 +120,7 @@ pub(crate) async fn inbox(database: &Database, format: Format) -> Result<Exit, F
     if items.is_empty() && format == Format::Human {
         Text::of(PLAIN, "Nothing is waiting for an answer.").print();
     }
-    for item in items {
+    for (index, item) in items.iter().enumerate() {
         let (run, asked) = (&item.run, &item.interrupt);
         match format {
             Format::Json => print_json(&json!({
@@ -130,7 +130,13 @@ pub(crate) async fn inbox(database: &Database, format: Format) -> Result<Exit, F
                 "node": asked.node,
                 "info": asked.info.parse().ok(),
             })),
-            Format::Human => explain(asked, &ResumeCommand::new(&run.id, &runs).await),
+            Format::Human => {
+                if index > 0 {
+                    Text::of(PLAIN, "").print();
+                }
+                summary_line(run, 0, 0).print();
+                explain(asked, &ResumeCommand::new(&run.id, &runs).await);
+            }
         }
     }
     Ok(Exit::Done)

@@ -3,15 +3,17 @@
 use clap::Args;
 use superstep_graph::new_run_id;
 use superstep_studio::{
-    Comparison, EffectFate, Failure, ForkPreview, Forking, Pace, StepNodes, Totals,
+    Comparison, EffectFate, Failure, ForeseenEffect, ForkPreview, Forking, Pace, StepNodes,
+    Timeline, Totals,
 };
 
 use crate::arguments::Database;
 use crate::driving::{Driving, Editing};
+use crate::live::place;
 use crate::running::Session;
 use crate::stored::{locate, prices};
-use crate::terminal::{ATTENTION, Elapsed, GOOD, PLAIN, Text, print_json, shorten};
-use crate::views::{difference_line, plain, section, usage_text, word};
+use crate::terminal::{ATTENTION, Elapsed, GOOD, PLAIN, Text, pretty, print_json, shorten};
+use crate::views::{difference_line, plain, section, usage_text, whole, word};
 use crate::{Exit, Format};
 
 #[derive(Args)]
@@ -65,7 +67,7 @@ pub(crate) async fn fork(mut fork: Fork, format: Format) -> Result<Exit, Failure
         let preview = timeline.preview(runs.dry_run(forking, None).await?)?;
         match format {
             Format::Json => print_json(&plain(&preview, Some(&timeline))),
-            Format::Human => describe_preview(&preview),
+            Format::Human => describe_preview(&preview, &timeline),
         }
         return Ok(Exit::Done);
     }
@@ -76,24 +78,30 @@ pub(crate) async fn fork(mut fork: Fork, format: Format) -> Result<Exit, Failure
     session.see_through(ending).await
 }
 
-fn describe_preview(preview: &ForkPreview) {
+fn describe_preview(preview: &ForkPreview, timeline: &Timeline) {
     let ForkPreview { effects, model_calls, tool_calls, live_calls, ending } = preview;
     Text::of(PLAIN, ending).print();
     let reused = format!("reused: {model_calls} to models, {tool_calls} to tools and reads");
     section("Calls", [reused, format!("made afresh: {live_calls}")]);
-    section(
-        "Effects",
-        effects.iter().map(|effect| {
-            let fate = match effect.fate {
-                EffectFate::Reused => "reused",
-                EffectFate::Fires => "would fire, after asking",
-                EffectFate::Conflicts => "differs from what was done; it would ask",
-                EffectFate::InDoubt => "may have been done; it would ask",
-                EffectFate::NotReached => "done by the parent, and not reached",
-            };
-            format!("{}  {fate}  {}", effect.node, shorten(&effect.request.preview))
-        }),
-    );
+    section("Effects", effects.iter().map(|effect| effect_lines(effect, timeline)));
+}
+
+/// What may be sent is shown whole, since an amount tends to come last.
+fn effect_lines(effect: &ForeseenEffect, timeline: &Timeline) -> String {
+    let start = || shorten(&effect.request.preview);
+    let request = || pretty(&whole(Some(&effect.request), timeline));
+    let (fate, details) = match effect.fate {
+        EffectFate::Reused => ("reused", start()),
+        EffectFate::Fires => ("would fire, after asking", request()),
+        EffectFate::Repeats => ("was done at another place; it would ask", request()),
+        EffectFate::Conflicts => {
+            let changes: Vec<String> = effect.changes.iter().map(difference_line).collect();
+            ("differs from what was done; it would ask", changes.join("\n"))
+        }
+        EffectFate::InDoubt => ("may have been done; it would ask", request()),
+        EffectFate::NotReached => ("done by the parent, and not reached", start()),
+    };
+    format!("{}  {fate}\n{details}", place(&effect.node, &effect.items)).replace('\n', "\n  ")
 }
 
 pub(crate) async fn diff(diff: &Diff, format: Format) -> Result<Exit, Failure> {

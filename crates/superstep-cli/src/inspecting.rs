@@ -86,8 +86,12 @@ fn case_lines(case: &BranchCase) -> String {
 
 pub(crate) async fn why(at: &At, field: &str, format: Format) -> Result<Exit, Failure> {
     let (runs, timeline, step, place) = at.open().await?;
-    let path: Vec<String> = field.split('.').map(str::to_owned).collect();
-    let writes = runs.provenance(&timeline, step, &place, &path).await?;
+    let path: Vec<String> = field.replace(']', "").split(['.', '[']).map(str::to_owned).collect();
+    let mut writes = runs.provenance(&timeline, step, &place, &path).await?;
+    // Expressions name the same field as `state.risk`.
+    if writes.is_empty() && field.starts_with("state.") {
+        writes = runs.provenance(&timeline, step, &place, &path[1..]).await?;
+    }
     if writes.is_empty() {
         Text::of(PLAIN, format_args!("Nothing has written `{field}`.")).report();
     }

@@ -32,6 +32,7 @@ mod sending;
 mod session;
 mod settings;
 mod span;
+mod twins;
 mod updates;
 mod visit;
 mod watching;

@@ -7,9 +7,11 @@ import { formJson, ValueForm } from "../form/ValueForm";
 import { asObject, asText, type Json, parseJson, toJson } from "../json/json";
 import { ValueView } from "../json/ValueView";
 import { resumeRun } from "../run/actions";
+import { formatItems } from "../runs/format";
 import { focus } from "../shell/focus";
 import { answerOf, draftKey, useAnswers } from "./answers";
 import { DecisionForm, decisionsIn } from "./DecisionForm";
+import { EffectFacts } from "./EffectFacts";
 
 const HEADINGS = {
   question: "asks",
@@ -39,7 +41,6 @@ export function InterruptForm({ run, interrupt, resumable = true, onAnswer }: Pr
     ? !asObject(value).action
     : schema.type === "boolean" && value === undefined;
   const disabled = busy || isUnchosen || !resumable;
-  const { question: _question, schema: _schema, error: cause, ...details } = info;
   const server = interrupt.kind === "question" && asText(info.server);
   const answer = (pace: Pace) =>
     attempt(() => {
@@ -51,7 +52,8 @@ export function InterruptForm({ run, interrupt, resumable = true, onAnswer }: Pr
       <div className="callout" data-tone="waiting">
         <div className="stack tight grow">
           <p className="toned">
-            <strong>{interrupt.node}</strong> {interrupt.items.map((item) => `(item ${item}) `)}
+            <strong>{interrupt.node}</strong>{" "}
+            {interrupt.items.length > 0 && `(${formatItems(interrupt.items)}) `}
             {server ? `has a question from the MCP server ${server}` : HEADINGS[interrupt.kind]}
           </p>
           <p className="prose">{interrupt.question}</p>
@@ -60,12 +62,7 @@ export function InterruptForm({ run, interrupt, resumable = true, onAnswer }: Pr
       {interrupt.kind === "approval" && (
         <ValueView title="Arguments" json={toJson(info.arguments ?? null)} />
       )}
-      {interrupt.kind === "effect" && (
-        <>
-          {asText(cause) && <Callout tone="error">{asText(cause)}</Callout>}
-          <ValueView title="Details" json={toJson(details)} />
-        </>
-      )}
+      {interrupt.kind === "effect" && <EffectFacts info={info} changes={interrupt.changes} />}
       {!resumable && (
         <p className="faint">
           Only the program that started this run can answer. The interrupt's id is{" "}

@@ -1,6 +1,13 @@
 import { ChevronLeft, ChevronRight, GitFork, Pause } from "lucide-react";
 import { useState } from "react";
-import { commands, type ForkOptions, type Pace, type Step, type Version } from "../bindings";
+import {
+  commands,
+  type Failure,
+  type ForkOptions,
+  type Pace,
+  type Step,
+  type Version,
+} from "../bindings";
 import { Button, IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { Checkbox } from "../controls/Checkbox";
@@ -39,9 +46,15 @@ function ForkForm({ run, step, setStep }: { run: string; step: Step; setStep(ste
   const [reuse, setReuse] = useState(true);
   const { attempt, error, busy } = useAttempt();
   const options = (): ForkOptions => ({ edits: edits.edits(), version, reuse });
-  const preview = useLatest("", [edits.drafts, version, reuse], async () =>
-    commands.previewFork(run, step.id, options()),
+  const [reviews, setReviews] = useState(0);
+  const tryIt = async () => commands.previewFork(run, step.id, options());
+  // Null means that the user has yet to agree to what the workspace reaches.
+  const preview = useLatest("", [edits.drafts, version, reuse, reviews], () =>
+    tryIt().catch((failure?: Partial<Failure>) =>
+      failure?.consent ? null : Promise.reject(failure),
+    ),
   );
+  const review = () => attempt(() => withConsent(tryIt).then(() => setReviews(reviews + 1)));
   const refusal = error ?? preview.error;
 
   async function fork(pace: Pace) {
@@ -87,6 +100,11 @@ function ForkForm({ run, step, setStep }: { run: string; step: Step; setStep(ste
             <p className="faint small">{preview.value && callsIn(preview.value)}</p>
           </Section>
           {preview.value && <ForkEffects {...preview.value} />}
+          {preview.value === null && (
+            <Callout tone="warning" actions={<Button onClick={review}>Review</Button>}>
+              To see the fork's effects, first agree to what this workspace reaches.
+            </Callout>
+          )}
           {refusal && refusal !== edits.previews.error && <Callout tone="error">{refusal}</Callout>}
         </div>
       </div>

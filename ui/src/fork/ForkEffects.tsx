@@ -1,9 +1,15 @@
-import { CircleHelp, CircleSlash, Recycle, TriangleAlert, Zap } from "lucide-react";
+import { CircleHelp, CircleSlash, Recycle, Repeat2, TriangleAlert, Zap } from "lucide-react";
 import type { commands } from "../bindings";
 import { Section } from "../controls/Section";
 import { withCode } from "../controls/withCode";
+import { Changes } from "../json/Changes";
+import { Inline } from "../json/JsonTree";
+import { formatItems } from "../runs/format";
 
 type Effects = Awaited<ReturnType<typeof commands.previewFork>>["effects"];
+
+/** Of one node's effects with the same fate, this many are spelt out. */
+const SHOWN = 5;
 
 const FATES = {
   reused: {
@@ -18,11 +24,17 @@ const FATES = {
     label: "would fire",
     means: "Not done yet. The fork asks you before sending it.",
   },
+  repeats: {
+    Icon: Repeat2,
+    tone: "warning",
+    label: "would repeat",
+    means: "Done already, at another place. The fork asks before sending it a second time.",
+  },
   conflicts: {
     Icon: TriangleAlert,
     tone: "warning",
     label: "differs",
-    means: "Done already, with another request. The fork shows you both and asks.",
+    means: "Done already, with another request. The fork asks before sending this one too.",
   },
   in_doubt: {
     Icon: CircleHelp,
@@ -38,12 +50,14 @@ const FATES = {
   },
 };
 
-/** What a fork would do to the outside, a line for each node and fate. */
+/** What a fork would do to the outside, a card for each node and fate. */
 export function ForkEffects({ effects, ending }: { effects: Effects; ending: string }) {
-  const lines = new Map<string, Effects[number] & { count: number }>();
+  const cards = new Map<string, Effects>();
   for (const effect of effects) {
     const key = `${effect.fate} ${effect.node}`;
-    lines.set(key, { ...effect, count: (lines.get(key)?.count ?? 0) + 1 });
+    const alike = cards.get(key) ?? [];
+    alike.push(effect);
+    cards.set(key, alike);
   }
   return (
     <Section title="Effects from here on">
@@ -51,28 +65,48 @@ export function ForkEffects({ effects, ending }: { effects: Effects; ending: str
         <li className="faint prose">
           {withCode(ending)} {effects.length === 0 && "It meets no effect on the way."}
         </li>
-        {[...lines].map(([key, { node, fate, request, count }]) => {
-          const { Icon, tone, label, means } = FATES[fate];
-          return (
-            <li key={key} className="outlined stack tight">
-              <div className="row">
-                <strong className="clip">{node}</strong>
-                <span className="grow faint">{count > 1 && `×${count}`}</span>
-                <span className="badge" data-tone={tone}>
-                  <Icon />
-                  {label}
-                </span>
-              </div>
-              <p className="faint small">{means}</p>
-              {request && count === 1 && (
-                <code className="clip faint" title={request.json ?? request.preview}>
-                  {request.preview}
-                </code>
-              )}
-            </li>
-          );
-        })}
+        {[...cards].map(([key, alike]) => (
+          <Card key={key} alike={alike} />
+        ))}
       </ul>
     </Section>
+  );
+}
+
+function Card({ alike }: { alike: Effects }) {
+  const [first] = alike;
+  if (!first) return null;
+  const { Icon, tone, label, means } = FATES[first.fate];
+  return (
+    <li className="outlined stack tight">
+      <div className="row">
+        <strong className="clip">{first.node}</strong>
+        <span className="grow faint">
+          {alike.length > 1 ? `×${alike.length}` : formatItems(first.items)}
+        </span>
+        <span className="badge" data-tone={tone}>
+          <Icon />
+          {label}
+        </span>
+      </div>
+      <p className="faint small">{means}</p>
+      {alike.slice(0, SHOWN).map((effect, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: equal requests differ only in their order
+        <Request key={index} effect={effect} mayBeSent={tone === "warning"} />
+      ))}
+      {alike.length > SHOWN && <p className="faint small">And {alike.length - SHOWN} more.</p>}
+    </li>
+  );
+}
+
+/** What may be sent is shown whole, since an amount tends to come last. */
+function Request({ effect, mayBeSent }: { effect: Effects[number]; mayBeSent: boolean }) {
+  const { changes, request } = effect;
+  if (changes.length > 0) return <Changes changes={changes} />;
+  if (mayBeSent && request.json !== null) return <Inline json={request.json} />;
+  return (
+    <code className="clip faint" title={request.json ?? request.preview}>
+      {request.preview}
+    </code>
   );
 }

@@ -40,7 +40,7 @@ export function InputForm() {
   return (
     <div key={file} className="stack">
       <Section
-        title="Sample"
+        title="Start a new run from"
         actions={<IconButton icon={BookmarkPlus} label="Keep as a sample" onClick={askToKeep} />}
       >
         <Select

@@ -24,7 +24,8 @@ export function RunPanel() {
     <div className="ruled">
       <RunCard head={head} />
       <ForkTree run={head.id} />
-      {over ? <InputForm /> : <PayloadView title="Input" payload={head.input} />}
+      <PayloadView title="Input" payload={head.input} />
+      {over && <InputForm />}
     </div>
   );
 }
@@ -89,7 +90,7 @@ function RunCard({ head }: { head: RunHead }) {
           {failed ? "Continue from the failure" : "Continue"}
         </Button>
       )}
-      {actions.saveAsTest.run && (
+      {actions.saveAsTest.run && questions.length === 0 && (
         <Button icon={FlaskConical} onClick={actions.saveAsTest.run}>
           Save as a test
         </Button>

@@ -47,7 +47,9 @@ function ComparisonDialog(runs: Pair) {
           </div>
           <div className="stack">
             <Divergence runs={runs} divergence={value.divergence} />
-            <Differences title="Input" changes={value.input} />
+            {JSON.stringify(value.input) !== JSON.stringify(value.divergence?.differences) && (
+              <Differences title="Input" changes={value.input} />
+            )}
             <Differences title="Output" changes={value.output} />
             <Differences title="State" changes={value.state} />
           </div>

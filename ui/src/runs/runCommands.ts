@@ -20,7 +20,9 @@ import { askToDelete } from "./removal";
 /** What can be done with the open run as a whole. */
 export function commandsOn(head: RunHead | null) {
   const still = head?.status !== "running" && head;
-  const testable = head?.file != null && (head.status === "completed" || head.status === "failed");
+  const asks = head?.status === "waiting" && head.interrupts.every(({ kind }) => kind !== "effect");
+  const testable =
+    head?.file != null && (head.status === "completed" || head.status === "failed" || asks);
   return {
     fork: {
       name: "Fork the run",

@@ -7,6 +7,7 @@ import { counted, formatMoment } from "../controls/format";
 import { StatusBadge } from "../controls/Status";
 import { PayloadView } from "../run/PayloadView";
 import { useRun } from "../run/store";
+import { formatItems } from "../runs/format";
 import { VirtualList } from "../shell/VirtualList";
 
 export function Effects() {
@@ -32,6 +33,13 @@ export function Effects() {
   );
 }
 
+function historyOf({ effect, attempts, reused, supplied }: EffectView) {
+  if (reused) return "reused, and not sent by this run";
+  if (attempts === 0) return "not sent; a person chose its result";
+  const sent = `${effect}, ${counted(attempts, "attempt")}`;
+  return supplied ? `${sent}, result supplied by a person` : sent;
+}
+
 function Effect({ effect, open, toggle }: { effect?: EffectView; open: boolean; toggle(): void }) {
   if (!effect) return null;
   return (
@@ -39,12 +47,9 @@ function Effect({ effect, open, toggle }: { effect?: EffectView; open: boolean; 
       <button type="button" className="list-row" aria-expanded={open} onClick={toggle}>
         <Zap className="faint" />
         <strong>{effect.node}</strong>
+        {effect.items.length > 0 && <span className="faint">{formatItems(effect.items)}</span>}
         <StatusBadge status={effect.status} />
-        <span className="faint">
-          {effect.effect}, {counted(effect.attempts, "attempt")}
-          {effect.reused && ", reused and not sent by this run"}
-          {effect.supplied && ", result supplied by a person"}
-        </span>
+        <span className="faint">{historyOf(effect)}</span>
         <code className="grow clip faint" title="Idempotency key">
           {effect.key}
         </code>

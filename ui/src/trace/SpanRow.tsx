@@ -49,7 +49,10 @@ export function SpanRow({ row, around, total, selected, dimmed, folded, onFold, 
             </span>
           )}
         </span>
-        <span className="track" data-tone={status === "failed" ? status : tone}>
+        <span
+          className="track"
+          data-tone={status === "failed" || status === "handled" ? status : tone}
+        >
           <span style={{ left: percent(from), width: percent(to - from) }}>
             {first_token_ms !== null && (
               <span

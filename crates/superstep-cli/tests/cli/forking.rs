@@ -110,6 +110,7 @@ fn a_run_is_stopped_by_a_condition_inspected_and_traced_to_its_writer() {
     assert_eq!(step["watches"][0]["json"], 84);
     let write = sandbox.json(&["why", "r", "risk.score"]).last();
     assert_eq!(json!([write["node"], write["step"], write["after"]]), json!(["assess", 2, 84]));
+    assert_eq!(sandbox.json(&["why", "r", "state.risk.score"]).last(), write);
     assert!(
         sandbox.human(&["inspect", "r", "--step", "1"]).stdout.contains("output.status = \"paid\"")
     );
@@ -132,6 +133,15 @@ fn a_failed_run_is_finished_on_the_corrected_file() {
     sandbox.write_graph("g", graph("input + 1"));
     sandbox.json(&["resume", "r"]).error();
     assert_eq!(sandbox.json(&["resume", "r", "--current"]).output(), 2);
+}
+
+#[test]
+fn a_nodes_time_includes_its_waits_between_attempts() {
+    let node = json!({ "kind": "transform", "expr": "input.no.such", "retry": { "attempts": 3 } });
+    let sandbox = Sandbox::with(json!({ "nodes": { "n": node }, "edges": chain(&["n"]) }));
+    sandbox.json(&["run", "g.graph.json", "--input", "1", "--run-id", "r"]).error();
+    let span = sandbox.json(&["trace", "r"]).last();
+    assert!(span["duration_ms"].as_f64().unwrap() >= 200.0, "{span}");
 }
 
 #[test]

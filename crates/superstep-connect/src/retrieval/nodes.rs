@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use superstep_core::{Component, Data, Document, Loader, Result, RetrieveOptions, Retriever};
-use superstep_graph::{Ctx, IntoNode, Modes, NodeDef};
+use superstep_graph::{Ctx, Effect, IntoNode, Modes, NodeDef};
 
 use super::collection::valid_name;
 use super::search::DEFAULT_TOP_K;
@@ -99,12 +99,13 @@ macro_rules! place_settings {
 pub struct Index {
     place: Place,
     prune: bool,
+    effect: Effect,
 }
 
 impl Index {
     /// Stores them in the database named `connection`.
     pub fn new(connection: impl Into<String>) -> Self {
-        Self { place: Place::new(connection.into()), prune: false }
+        Self { place: Place::new(connection.into()), prune: false, effect: Effect::Idempotent }
     }
 
     place_settings!();
@@ -114,9 +115,14 @@ impl Index {
         Self { prune: true, ..self }
     }
 
+    /// What repeating it would do, in place of [`Effect::Idempotent`].
+    pub fn effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+
     /// The node.
     pub fn node(&self, connections: &Connections) -> Result<NodeDef<Vec<Document>, Vec<String>>> {
-        Ok(superstep_agent::indexer(self.compile(connections)?))
+        Ok(superstep_agent::indexer_with(self.compile(connections)?, self.effect))
     }
 
     fn compile(&self, connections: &Connections) -> Result<Collection, Problems> {

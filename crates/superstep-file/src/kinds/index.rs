@@ -6,9 +6,10 @@ use serde_json::json;
 use superstep_connect::FieldProblem;
 use superstep_core::schema::Schema;
 use superstep_core::{Json, Result};
-use superstep_graph::NodeDef;
+use superstep_graph::{Effect, NodeDef};
 
 use super::collection::Collection;
+use super::tokens::variant;
 use super::{Arrival, Behaviour, Checking, Family, Fields, Materials, RustNames, Surroundings};
 use crate::model::Node;
 use crate::place::{Findings, Place};
@@ -68,14 +69,23 @@ impl Behaviour for Index {
         self.settings().problems(with.connections)
     }
 
-    fn build(&self, _: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
-        Ok(self.settings().node(with.connections)?.erased())
+    fn request_effect(&self) -> Option<Effect> {
+        Some(Effect::Idempotent)
     }
 
-    fn export(&self, _: &Node, names: &mut dyn RustNames) -> TokenStream {
+    fn keeps_time(&self) -> bool {
+        false
+    }
+
+    fn build(&self, node: &Node, with: &Materials<'_>) -> Result<NodeDef<Json, Json>> {
+        Ok(self.settings().effect(node.effect()).node(with.connections)?.erased())
+    }
+
+    fn export(&self, node: &Node, names: &mut dyn RustNames) -> TokenStream {
         let (settings, prune) = (self.into.export(), self.prune.then(|| quote!(.prune())));
+        let effect = node.common.effect.into_iter().map(variant);
         names.cast(
-            quote!(Index::#settings #prune .node(connections)?),
+            quote!(Index::#settings #prune #(.effect(Effect::#effect))* .node(connections)?),
             &quote!(Vec<Document>),
             &quote!(Vec<String>),
         )

@@ -173,7 +173,7 @@ impl Ctx {
             .then(|| Error::interrupted(parked))
     }
 
-    fn raised(&self, reason: Reason, slot: u32) -> Option<Raised> {
+    pub(super) fn raised(&self, reason: Reason, slot: u32) -> Option<Raised> {
         let recorder = self.run().recorder.as_ref()?;
         recorder.read(|checkpoint| checkpoint.raised_at(self.address(), reason, slot).cloned())
     }

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::Ctx;
 use super::sending::Use;
+use super::twins::DONE_ELSEWHERE;
 use crate::journal::{EffectOutcome, EffectRecord, Event, OWN_DOUBT};
 
 impl Ctx {
@@ -57,38 +58,57 @@ impl Use {
     }
 
     /// Whether to send the new request too. The slot differs by key, as there may be several.
-    pub(super) fn ask_about_conflict(
+    pub(super) async fn ask_about_conflict(
         &self,
         record: &EffectRecord,
         result: &Payload,
         wanted: &Payload,
     ) -> Result<bool> {
         let schema = choice([("reuse", None), ("send", None)])?;
-        let info = json!({
+        let slot = record.key.parse::<Uuid>()?.as_fields().0;
+        let mut info = json!({
             "question": "A different request was already carried out here. Reuse its result, or send the new one as well?",
             "done": record.request.parse::<Json>()?,
             "result": result.parse::<Json>()?,
             "request": wanted.parse::<Json>()?,
             "schema": schema,
         });
-        let slot = record.key.parse::<Uuid>()?.as_fields().0;
+        if let Some(twin) = self.twin((Reason::Conflict, slot), wanted, &record.key).await? {
+            info["question"] = "A different request was already carried out here, and the new one at another place. Reuse the result from here, or send the new one a second time?".into();
+            info[DONE_ELSEWHERE] = json!(twin);
+        }
         Ok(self.ctx.request_in(slot, Reason::Conflict, info, &schema)?["action"] == "send")
     }
 
     /// In a guarded run, asks whether to send. `Some` is a result to go on with instead.
-    pub(super) fn confirm(&self, request: &Payload) -> Result<Option<Json>> {
+    pub(super) async fn confirm(&self, unsent: &EffectRecord) -> Result<Option<Json>> {
         if !self.ctx.run().is_guarded.load(Ordering::SeqCst) || self.ctx.replays_effects() {
             return Ok(None);
         }
-        let schema = choice([("send", None), ("supply", Some(&self.result))])?;
-        let info = json!({
-            "question": "This run is an experiment, and this request would really be carried out. Send it, or supply a stand-in result?",
-            "request": request.parse::<Json>()?,
+        let twin = self.twin((Reason::Confirm, self.slot), &unsent.request, &unsent.key).await?;
+        let (question, schema) = match twin {
+            Some(_) => (
+                "The same request was already carried out, at another place. Reuse its result, or send it a second time?",
+                choice([("reuse", None), ("send", None)])?,
+            ),
+            None => (
+                "This run is an experiment, and this request would really be carried out. Send it, or supply a stand-in result?",
+                choice([("send", None), ("supply", Some(&self.result))])?,
+            ),
+        };
+        let mut info = json!({
+            "question": question,
+            "request": unsent.request.parse::<Json>()?,
             "effect": self.effect,
             "schema": schema,
         });
+        if let Some(twin) = &twin {
+            info[DONE_ELSEWHERE] = json!(twin);
+        }
         let mut answer = self.ctx.request_in(self.slot, Reason::Confirm, info, &schema)?;
-        Ok((answer["action"] == "supply").then(|| answer["result"].take()))
+        let is_held = answer["action"] != "send";
+        let instead = || twin.map_or_else(|| answer["result"].take(), |twin| twin.result);
+        Ok(is_held.then(instead))
     }
 }
 

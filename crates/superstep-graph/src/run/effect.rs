@@ -11,10 +11,12 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use superstep_core::schema::Schema;
 use superstep_core::{Address, Data, Error, Result, Value};
+use tokio::sync::OnceCell;
 use uuid::Uuid;
 
 use super::Ctx;
 use super::sending::{Sender, Use};
+use super::twins::Twins;
 use crate::journal::{Effect, EffectRecord};
 
 #[derive(Default)]
@@ -27,6 +29,8 @@ pub(super) struct Ledger {
     pub(super) flights: Mutex<HashMap<String, (Address, Flight)>>,
     /// Whether any effect has needed a person, so that other runs need not look.
     pub(super) has_asked: AtomicBool,
+    /// Read when the first question needs it, so that a thousand questions cost one reading.
+    pub(super) twins: OnceCell<Twins>,
 }
 
 type Flight = Shared<BoxFuture<'static, Result<Value>>>;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use superstep_core::{Address, Error, Interrupt, Json, Payload, Reason, Result};
 
 use super::settings::Settings;
+use super::twins::DONE_ELSEWHERE;
 use super::{Call, Fork, Outcome, Replay, Resume};
 use crate::build::Plan;
 use crate::journal::{
@@ -39,6 +40,8 @@ pub struct Foreseen {
     pub fate: Fate,
     /// What it asks.
     pub request: Json,
+    /// In a conflict, the request that was done in its place.
+    pub done: Option<Json>,
 }
 
 /// What would become of a call in a fork.
@@ -51,6 +54,8 @@ pub enum Fate {
     Live,
     /// An effect that fires, once a person agrees.
     Fires,
+    /// An effect that the same node has done at another address. A person chooses.
+    Repeats,
     /// An effect at a place where a different one was done. A person chooses.
     Conflicts,
     /// An effect that may or may not have been done. A person looks into it.
@@ -158,12 +163,15 @@ async fn answering(
 
 fn asked_about(interrupt: &Interrupt) -> Option<Foreseen> {
     let fate = match interrupt.reason {
+        Reason::Confirm if interrupt.info.get(DONE_ELSEWHERE).is_some() => Fate::Repeats,
         Reason::Confirm => Fate::Fires,
         Reason::Conflict => Fate::Conflicts,
         Reason::UnknownOutcome => Fate::InDoubt,
         _ => return None,
     };
-    Some(foreseen(&interrupt.address, CallKind::Effect, fate, interrupt.info["request"].clone()))
+    let Interrupt { address, info, .. } = interrupt;
+    let effect = foreseen(address, CallKind::Effect, fate, info["request"].clone());
+    Some(Foreseen { done: info.get("done").cloned(), ..effect })
 }
 
 fn recorded(call: &RecordedCall, fate: Fate) -> Foreseen {
@@ -171,7 +179,14 @@ fn recorded(call: &RecordedCall, fate: Fate) -> Foreseen {
 }
 
 fn foreseen(address: &Address, kind: CallKind, fate: Fate, request: Json) -> Foreseen {
-    Foreseen { node: address.node_path(), address: address.clone(), kind, fate, request }
+    Foreseen {
+        node: address.node_path(),
+        address: address.clone(),
+        kind,
+        fate,
+        request,
+        done: None,
+    }
 }
 
 fn parsed(request: Option<&Payload>) -> Json {

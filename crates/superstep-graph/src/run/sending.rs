@@ -71,7 +71,7 @@ impl Use {
                 EffectOutcome::Done { result, kept, .. } => {
                     let is_further_on = !is_wanted && this.is_further_on(&key, &wanted).await?;
                     if is_further_on
-                        || (!is_wanted && this.ask_about_conflict(&record, result, &wanted)?)
+                        || (!is_wanted && this.ask_about_conflict(&record, result, &wanted).await?)
                     {
                         (key, wanted) = this.next_line(&key, &wanted)?;
                         (request, has_leave) = (wanted.clone().into(), !is_further_on);
@@ -85,7 +85,7 @@ impl Use {
                 EffectOutcome::Intended | EffectOutcome::Unknown { .. } => {
                     // One that must not repeat has a question of its own.
                     if this.effect != Effect::Once
-                        && let Some(stand_in) = this.confirm(&record.request)?
+                        && let Some(stand_in) = this.confirm(&record).await?
                     {
                         return this.stand_in(fresh, stand_in);
                     }
@@ -125,7 +125,7 @@ impl Use {
         request: Value,
         has_leave: bool,
     ) -> Result<Value> {
-        if !has_leave && let Some(stand_in) = self.confirm(&record.request)? {
+        if !has_leave && let Some(stand_in) = self.confirm(&record).await? {
             return self.stand_in(record, stand_in);
         }
         self.fire(record, request, false).await

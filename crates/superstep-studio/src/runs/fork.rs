@@ -7,11 +7,13 @@ use superstep_core::Address;
 use superstep_graph::journal::Event;
 use superstep_graph::{CallKind, Fate, Fork, Outcome, PreviewEnd, Report, Resume};
 
+use super::difference::differences;
 use super::drive::Loaded;
 use super::edits::CheckedEdit;
+use super::paths::items;
 use super::pinned::Pinned;
-use super::view::Payload;
-use super::{Breakpoint, Driver, Happening, Pace, Place, Runs, Timeline};
+use super::view::{Payload, Step};
+use super::{Breakpoint, Difference, Driver, Happening, Pace, Place, Runs, Timeline};
 use crate::{Failure, Gate, GraphSource};
 
 /// The end of one step of a run.
@@ -58,10 +60,14 @@ pub struct ForkPreview {
 pub struct ForeseenEffect {
     /// The path of its node.
     pub node: String,
+    /// For each `each` node around it, outermost first, which item it belongs to.
+    pub items: Vec<u32>,
     /// What would become of it.
     pub fate: EffectFate,
     /// Its request.
     pub request: Payload,
+    /// In a conflict, how it differs from the request that was done.
+    pub changes: Vec<Difference>,
 }
 
 /// What would become of an effect in a fork. None is sent without asking.
@@ -72,6 +78,8 @@ pub enum EffectFate {
     Reused,
     /// It is new.
     Fires,
+    /// The same node has done the same request at another place.
+    Repeats,
     /// A different request is already done at that place.
     Conflicts,
     /// It may or may not have been done.
@@ -96,7 +104,12 @@ impl Timeline {
     pub fn step_numbered(&self, place: &Place, number: u32) -> Result<u32, Failure> {
         let mut own =
             self.steps().iter().filter(|it| it.graph == place.graph && it.items == place.items);
-        let last = own.clone().map(|step| step.number).max().ok_or_else(|| place.absent())?;
+        let lacks_item = |it: &Step| it.graph == place.graph && it.items.len() > place.items.len();
+        let absent = || match self.steps().iter().any(lacks_item) {
+            true => Failure::new(format!("`{}` runs once for each item; name one", place.graph)),
+            false => place.absent(),
+        };
+        let last = own.clone().map(|step| step.number).max().ok_or_else(absent)?;
         let none =
             || Failure::new(format!("there is no step {number}; the steps there go up to {last}"));
         own.rfind(|step| step.number == number).map(|step| step.id).ok_or_else(none)
@@ -116,6 +129,7 @@ impl Timeline {
                 (CallKind::Effect, Fate::Reused) => EffectFate::Reused,
                 (CallKind::Effect, Fate::NotReached) => EffectFate::NotReached,
                 (_, Fate::Fires) => EffectFate::Fires,
+                (_, Fate::Repeats) => EffectFate::Repeats,
                 (_, Fate::Conflicts) => EffectFate::Conflicts,
                 (_, Fate::InDoubt) => EffectFate::InDoubt,
                 (_, Fate::NotReached) => continue,
@@ -129,8 +143,10 @@ impl Timeline {
                 }
             };
             let request = self.values.keep_once(&superstep_core::Payload::of(&call.request)?);
-            let node = self.trace.paths.drawn(&call.address);
-            preview.effects.push(ForeseenEffect { node, fate, request });
+            let (node, items) = (self.trace.paths.drawn(&call.address), items(&call.address));
+            let changes = call.done.map(|done| differences(Some(&done), Some(&call.request)));
+            let changes = changes.unwrap_or_default();
+            preview.effects.push(ForeseenEffect { node, items, fate, request, changes });
         }
         preview.ending = match dry_run.end {
             PreviewEnd::Completes(_) => "The dry run completes.".to_owned(),
@@ -140,7 +156,7 @@ impl Timeline {
             ),
         };
         if preview.live_calls > 0 {
-            preview.ending += " It takes calls that are made afresh to answer as they did before.";
+            preview.ending += " It assumes that calls made afresh answer as before.";
         }
         Ok(preview)
     }

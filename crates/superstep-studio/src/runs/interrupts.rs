@@ -5,6 +5,7 @@ use std::fmt;
 use superstep_core::{Address, Error, ErrorKind, Interrupt, Json, Pause, Reason};
 use superstep_graph::journal::{Event, Standing};
 
+use super::difference::differences;
 use super::held::list;
 use super::paths::{Paths, items};
 use super::view::{InterruptKind, InterruptView, PauseView, RunError, RunStatus};
@@ -83,6 +84,12 @@ impl Paths {
             question: question(interrupt),
             schema: interrupt.schema.as_ref().map(Into::into),
             default: interrupt.info.get("default").filter(|it| !it.is_null()).map(Into::into),
+            changes: match interrupt.reason {
+                Reason::Conflict => {
+                    differences(interrupt.info.get("done"), interrupt.info.get("request"))
+                }
+                _ => Vec::new(),
+            },
             info: (&interrupt.info).into(),
         }
     }

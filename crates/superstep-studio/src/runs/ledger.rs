@@ -20,7 +20,7 @@ impl Ledger {
     pub(super) fn record(
         &mut self,
         record: &EffectRecord,
-        node: String,
+        (node, items): (String, Vec<u32>),
         at: f64,
         values: &mut Values,
     ) {
@@ -37,6 +37,7 @@ impl Ledger {
         let view = EffectView {
             id,
             node,
+            items,
             effect: if record.effect == Effect::Once { "once" } else { "idempotent" }.to_owned(),
             key: record.key.clone(),
             status,
@@ -61,7 +62,7 @@ impl Ledger {
     pub(super) fn reuse(
         &mut self,
         key: &str,
-        node: String,
+        (node, items): (String, Vec<u32>),
         [request, result]: [&Payload; 2],
         supplied: bool,
         at: f64,
@@ -72,6 +73,7 @@ impl Ledger {
             self.effects.push(EffectView {
                 id,
                 node,
+                items,
                 effect: String::new(),
                 key: key.to_owned(),
                 status: EffectStatus::Done,

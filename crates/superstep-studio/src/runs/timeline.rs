@@ -4,6 +4,7 @@ use superstep_core::{Address, ErrorKind, Interrupt, Payload, Value};
 use superstep_graph::journal::{Entry, Event, RunRecord};
 
 use super::ledger::Ledger;
+use super::paths::items;
 use super::pinned::Note;
 use super::steps::{Move, Steps, When};
 use super::trace::Trace;
@@ -242,10 +243,11 @@ impl Timeline {
                 }
             }
             Event::Effect(record) => {
-                self.ledger.record(record, paths.drawn(&record.address), when.at, &mut self.values);
+                let node = (paths.drawn(&record.address), items(&record.address));
+                self.ledger.record(record, node, when.at, &mut self.values);
             }
             Event::Reused { address, key, request, result, stand_in, .. } => {
-                let (node, ends) = (paths.drawn(address), [request, result]);
+                let (node, ends) = ((paths.drawn(address), items(address)), [request, result]);
                 self.ledger.reuse(key, node, ends, *stand_in, when.at, &mut self.values);
             }
             Event::Answered { id, .. } => self.waiting.retain(|interrupt| interrupt.id != *id),

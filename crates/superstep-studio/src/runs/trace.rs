@@ -26,6 +26,8 @@ pub(super) struct Trace {
     by_address: HashMap<Address, u32>,
     /// The spans at work, and since when.
     running: HashMap<u32, f64>,
+    /// When each span failed, since the run last began to run. Waiting to retry is part of its time.
+    failed: HashMap<u32, f64>,
     /// The model calls at work, and how much text each has given.
     speaking: HashMap<u32, usize>,
     text: BTreeMap<u32, String>,
@@ -67,6 +69,7 @@ impl Trace {
             {
                 self.spans.edit(id).reused = true;
             }
+            Event::Opened { .. } => self.failed.clear(),
             Event::Forked { .. } => {
                 let has_ended =
                     |it: &Span| matches!(it.status, SpanStatus::Done | SpanStatus::Handled);
@@ -107,6 +110,9 @@ impl Trace {
         span.status = SpanStatus::Running;
         span.retries.extend(span.error.take().map(|error| Retry { at, error }));
         (span.inherited, span.reused) = (false, false);
+        if let Some(failed) = self.failed.remove(&id) {
+            span.duration_ms = span.duration_ms.map(|ms| rounded(ms + (at - failed).max(0.0)));
+        }
         if let Some(input) = input {
             span.input = Some(values.keep(input));
         }
@@ -159,6 +165,7 @@ impl Trace {
         if error.kind() == ErrorKind::Cancelled {
             self.end(id, SpanStatus::Stopped, at);
         } else {
+            self.failed.insert(id, at);
             self.end(id, SpanStatus::Failed, at).error = Some(error.message().to_owned());
         }
     }

@@ -8,7 +8,7 @@ use specta_typescript::Number;
 use superstep_file::JsonText;
 
 pub use self::history::*;
-use super::{Breakpoint, Place, Usage};
+use super::{Breakpoint, Difference, Place, Usage};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -185,6 +185,8 @@ pub struct InterruptView {
     pub schema: Option<JsonText>,
     /// An answer to start from.
     pub default: Option<JsonText>,
+    /// In a conflict, how the new request differs from the one that was done.
+    pub changes: Vec<Difference>,
     /// All that the interrupt says about itself.
     pub info: JsonText,
 }

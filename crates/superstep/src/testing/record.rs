@@ -37,6 +37,11 @@ impl Case {
                     Some(ExpectedError { kind: Some(error.kind()), node, message: None });
             }
             End::Interrupted(open) if open.iter().all(|it| it.reason.is_question()) => {}
+            End::Interrupted(open)
+                if open.iter().any(|it| !it.reason.is_pause() && !it.reason.is_question()) =>
+            {
+                return Err(refuse("waits for a decision about an effect; answer that first"));
+            }
             _ => return Err(refuse("has not got to an end or a question; let it go on first")),
         }
         let Recording { calls, answers } = Recording::of(&entries);

@@ -173,7 +173,9 @@ pub struct EffectView {
     pub id: u32,
     /// The path of its node.
     pub node: String,
-    /// `once` or `idempotent`.
+    /// For each `each` node around it, outermost first, which item it belongs to.
+    pub items: Vec<u32>,
+    /// `once` or `idempotent`; empty if this run did not send it.
     pub effect: String,
     /// Its idempotency key.
     pub key: String,
