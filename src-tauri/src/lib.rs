@@ -52,6 +52,8 @@ pub fn bridge() -> Builder<Wry> {
             editing::duplicate_graph,
             editing::delete_graph,
             editing::restore_graph,
+            editing::deleted_graphs,
+            editing::note_typing,
             editing::rename,
             editing::rename_connection,
             editing::extract_subgraph,

@@ -65,8 +65,8 @@ fn damage(graph: &mut Json, [way, place, example, part]: [Index; 4]) {
     }
     let new = match way {
         0..=2 => part.get(awkward().as_array().unwrap()).clone(),
-        3 => graph.pointer(part.get(&places)).unwrap().clone(),
-        _ => donor.pointer(part.get(&parts)).unwrap().clone(),
+        3 => graph.pointer(&places[part.index(places.len())]).unwrap().clone(),
+        _ => donor.pointer(&parts[part.index(parts.len())]).unwrap().clone(),
     };
     match (way, graph.pointer_mut(parent).unwrap()) {
         (0, Json::Object(fields)) => {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use superstep_connect::read_text_file;
 use superstep_core::Json;
-use superstep_file::{Document, Fingerprint, Parsed};
+use superstep_file::{Document, Edit, Fingerprint, Parsed};
 
 pub(super) use self::history::{Direction, FileChange, Spread};
 use self::history::{History, Version};
@@ -27,6 +27,18 @@ pub enum Keep {
     Mine,
     /// Load the file. Undo brings the editor's version back.
     Disk,
+}
+
+/// What is at a graph's path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum OnDisk {
+    /// A file that parses.
+    Graph,
+    /// One that does not, such as a half-done merge.
+    Unreadable,
+    /// Nothing.
+    Missing,
 }
 
 /// An output that stands in for a node in the window's runs.
@@ -53,7 +65,12 @@ pub(super) struct Draft {
     base: Stored,
     /// `None` while the file does not parse.
     current: Option<Document>,
+    /// `current` with the text of a field that has not been left yet.
+    typed: Option<Document>,
     pub pins: Pins,
+    /// The old and new name of each node that was renamed, oldest first. Runs know only the old.
+    pub renamed: Vec<(String, String)>,
+    pub on_disk: OnDisk,
     history: History,
     conflict: bool,
     recovered: bool,
@@ -70,7 +87,10 @@ impl Draft {
             path,
             base: Stored::default(),
             current: None,
+            typed: None,
             pins: kept.pins.into_owned(),
+            renamed: Vec::new(),
+            on_disk: OnDisk::Missing,
             history: History::default(),
             conflict: false,
             recovered: false,
@@ -143,7 +163,16 @@ impl Draft {
         self.advance(Some(document), Some(pins), spread);
     }
 
+    /// Takes note of text that is no edit yet, so that neither a crash nor a change on disk loses it.
+    pub(super) fn note_typing(&mut self, typing: Option<Edit>) {
+        self.typed = typing.zip(self.current.clone()).and_then(|(edit, mut typed)| {
+            typed.apply(&edit).ok()?;
+            Some(typed).filter(|typed| Some(typed) != self.current.as_ref())
+        });
+    }
+
     pub(super) fn step(&mut self, direction: Direction) {
+        self.typed = None;
         if let Some(Version { text, pins, .. }) = self.history.step(direction, self.version()) {
             self.current = Document::parse(&self.file, &text).ok();
             self.pins = pins;
@@ -179,11 +208,16 @@ impl Draft {
     pub(super) fn follow_disk(&mut self) {
         let text = self.read();
         if text == self.base.text {
+            self.on_disk = self.describe(&self.base);
             // Undo can bring a graph back over a file that does not parse, such as a half-done merge.
             self.conflict = self.is_dirty() && self.base.document.is_none() && self.path.exists();
             return;
         }
         let stored = self.parse(text);
+        self.on_disk = self.describe(&stored);
+        if let Some(typed) = self.typed.take() {
+            self.advance(Some(typed), None, None);
+        }
         if !self.is_dirty() || stored.document == self.current {
             self.adopt(stored);
         } else if stored.document.is_some() && stored.document == self.base.document {
@@ -204,8 +238,17 @@ impl Draft {
 
     /// Writes its unsaved edits and pins where they outlive the app.
     pub(super) fn keep(&mut self) -> Result<(), Failure> {
-        let edited = self.current.as_ref().filter(|_| self.is_dirty()).map(Document::source);
+        let edited = self.current.as_ref().filter(|_| self.is_dirty());
+        let edited = self.typed.as_ref().or(edited).map(Document::source);
         self.recovery.write(self.base.text.as_deref(), edited, &self.pins)
+    }
+
+    fn describe(&self, stored: &Stored) -> OnDisk {
+        match stored.document {
+            Some(_) => OnDisk::Graph,
+            None if self.path.exists() => OnDisk::Unreadable,
+            None => OnDisk::Missing,
+        }
     }
 
     fn read(&self) -> Option<String> {
@@ -239,6 +282,6 @@ impl Draft {
         if next != self.current || pins != self.pins || spread.is_some() {
             self.history.record(self.version().map(|version| Version { spread, ..version }));
         }
-        (self.current, self.pins) = (next, pins);
+        (self.current, self.typed, self.pins) = (next, None, pins);
     }
 }

@@ -68,6 +68,17 @@ impl Editor {
         self.conclude(file, outcome)
     }
 
+    pub(super) fn note_typing(&mut self, file: &str, typing: Option<Edit>) -> Reply<()> {
+        let draft = self.draft(file)?;
+        draft.note_typing(typing);
+        draft.keep()
+    }
+
+    /// The nodes of a graph that were renamed since it was opened.
+    pub(super) fn renamed(&self, file: &str) -> Vec<(String, String)> {
+        self.drafts.get(file).map(|draft| draft.renamed.clone()).unwrap_or_default()
+    }
+
     /// The clipboard names graphs from the top of the workspace, so that it can be pasted in any folder.
     pub(super) fn copy(&mut self, file: &str, selected: &Selected) -> Reply<String> {
         let copied = self.draft(file)?.document()?.copy(selected);
