@@ -1,14 +1,15 @@
 //! One run as one file, which is a run database like any other.
 
 use std::fs;
-use std::io::Read;
 use std::path::Path;
 
 use superstep_core::{Error, Result};
 use superstep_graph::Store;
 use superstep_graph::journal::Archive;
 
-use crate::{SqliteStore, schema};
+use crate::SqliteStore;
+use crate::schema::{self, Contents};
+use crate::trouble::{explain, plain};
 
 impl SqliteStore {
     /// Writes a run, with its graphs and its family's ledger, to a new file.
@@ -24,7 +25,7 @@ impl SqliteStore {
             let path = path.clone();
             move || save(archive, &path)
         });
-        saved.await?.map_err(|error| error.context(path.display()))
+        saved.await?.map_err(|error| plain(error).context(path.display()))
     }
 
     /// Adds the run in a saved file, under another id if one is given, and gives its id.
@@ -32,9 +33,10 @@ impl SqliteStore {
         let path = path.as_ref();
         let refuse =
             |why: &dyn std::fmt::Display| Error::refused(format!("{}: {why}", path.display()));
-        // Opening would make a database of a file that is missing or empty.
-        if fs::metadata(path).map_err(|error| refuse(&error))?.len() == 0 {
-            return Err(refuse(&"it is empty"));
+        fs::metadata(path).map_err(|error| refuse(&error))?;
+        // Opening would make a run database of a file that is empty.
+        if schema::contents(path).map_err(|error| explain(path, error))? == Contents::Other {
+            return Err(refuse(&"it is not a saved run, or it is damaged"));
         }
         let file = Self::open(path)?;
         let [run] = &file.runs(0, 2).await?[..] else {
@@ -53,7 +55,7 @@ impl SqliteStore {
 
 /// The file appears whole or not at all, and takes the place only of another saved run.
 fn save(archive: Archive, path: &Path) -> Result<()> {
-    if path.exists() && !is_saved_run(path) {
+    if path.exists() && schema::contents(path).ok() != Some(Contents::SavedRun) {
         return Err(Error::refused(
             "it already exists and is not a saved run; choose another name",
         ));
@@ -68,12 +70,4 @@ fn save(archive: Archive, path: &Path) -> Result<()> {
     transaction.commit()?;
     drop(connection);
     Ok(draft.persist(path)?)
-}
-
-/// A store's own database keeps a write-ahead log, which its header shows; a saved run has none.
-fn is_saved_run(path: &Path) -> bool {
-    let mut header = [0; 72];
-    fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
-        && header[18] == 1
-        && header[68..] == schema::APPLICATION_ID.to_be_bytes()
 }

@@ -6,7 +6,7 @@ use superstep_graph::journal::{RunPage, RunQuery, RunSummary, Standing, Turn};
 
 use crate::locks::Locks;
 use crate::payloads::Loader;
-use crate::read::{SUMMARIES, all, signed, summary_of, turn_of, unsigned};
+use crate::read::{RUNS, all, signed, summary_of, turn_of, unsigned};
 
 /// A crash is stored nowhere, so `:crashed` lists the runs that have had one.
 const MATCHING: &str = "SELECT n FROM runs
@@ -46,7 +46,7 @@ pub(crate) fn page(connection: &Connection, locks: &Locks, query: &RunQuery) -> 
     let wanted =
         wanted.take_while(|(at, _)| query.limit.is_none_or(|limit| at - query.offset < limit));
     let wanted = serde_json::to_string(&wanted.map(|(_, n)| n).collect::<Vec<_>>())?;
-    let sql = format!("{SUMMARIES} WHERE n IN (SELECT value FROM json_each(?)) ORDER BY n DESC");
+    let sql = format!("{RUNS} WHERE n IN (SELECT value FROM json_each(?)) ORDER BY n DESC");
     Ok(RunPage { runs: all(connection, &sql, [wanted], summary_of)?, total: matching.len() as u64 })
 }
 
@@ -80,7 +80,7 @@ fn with_turns(
     params: impl Params,
 ) -> Result<Vec<(RunSummary, Turn)>> {
     let mut loader = Loader::new(connection);
-    let rows = all(connection, &format!("{SUMMARIES} WHERE {clause}"), params, |row| {
+    let rows = all(connection, &format!("{RUNS} WHERE {clause}"), params, |row| {
         Ok(Some(summary_of(row)?).zip(turn_of(row, &mut loader)?))
     });
     Ok(rows?.into_iter().flatten().collect())

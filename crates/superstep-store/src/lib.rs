@@ -1,9 +1,12 @@
 //! The run stores: [`SqliteStore`], and with the feature `postgres`, `PostgresStore`.
 
+mod checksum;
 mod files;
 mod find;
+mod ledger;
 mod locks;
 mod payloads;
+mod place;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod read;
@@ -11,6 +14,7 @@ mod remove;
 mod rows;
 mod schema;
 mod store;
+mod trouble;
 mod writer;
 
 #[cfg(feature = "postgres")]

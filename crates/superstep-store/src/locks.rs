@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::place::suffixed;
+
 /// How long a claim waits for a lock, which someone listing runs may hold for an instant.
 const PATIENCE: Duration = Duration::from_millis(250);
 
@@ -20,9 +22,7 @@ pub(crate) struct RunLock {
 impl Locks {
     pub(crate) fn beside(database: &Path) -> io::Result<Self> {
         // Two paths to one database must lead to the same locks.
-        let mut folder = fs::canonicalize(database)?.into_os_string();
-        folder.push("-locks");
-        Ok(Self { folder: folder.into() })
+        Ok(Self { folder: suffixed(&fs::canonicalize(database)?, "-locks") })
     }
 
     /// `None` if a live process has the run.

@@ -7,9 +7,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use fastcdc::v2020::FastCDC;
-use rusqlite::{Connection, OptionalExtension};
-use superstep_core::{Error, Payload, Result};
+use rusqlite::Connection;
+use superstep_core::{Payload, Result};
 use superstep_graph::journal::Event;
+
+use crate::checksum;
+use crate::read::all;
+use crate::trouble::damaged;
 
 /// A shorter value takes less room in its event than a reference and an index entry would.
 const INLINE_BYTES: usize = 160;
@@ -25,15 +29,22 @@ pub(crate) fn put(connection: &Connection, payload: &Payload) -> Result<i64> {
 fn put_text(connection: &Connection, text: &str) -> Result<i64> {
     let hash = blake3::hash(text.as_bytes());
     let hash = &hash.as_bytes()[..20];
-    let mut find = connection.prepare_cached("SELECT id FROM payloads WHERE hash = ?")?;
-    if let Some(id) = find.query_row([hash], |row| row.get(0)).optional()? {
+    // A new run must not build on a damaged value, so the one found is checked.
+    let sql = "SELECT id, ?1, text, pieced, checksum FROM payloads WHERE hash = ?1";
+    let mut found = all(connection, sql, [hash], |row| {
+        checksum::verify(row, "a value")?;
+        Ok(row.get(0)?)
+    })?;
+    if let Some(id) = found.pop() {
         return Ok(id);
     }
-    drop(find);
     let pieces = (text.len() > WHOLE_BYTES).then(|| put_pieces(connection, text)).transpose()?;
-    let mut insert =
-        connection.prepare_cached("INSERT INTO payloads (hash, text, pieced) VALUES (?, ?, ?)")?;
-    Ok(insert.insert((hash, pieces.as_deref().unwrap_or(text), pieces.is_some()))?)
+    let mut next = connection.prepare_cached("SELECT coalesce(max(id), 0) + 1 FROM payloads")?;
+    let id: i64 = next.query_row([], |row| row.get(0))?;
+    let (text, sql) =
+        (pieces.as_deref().unwrap_or(text), "INSERT INTO payloads VALUES (?, ?, ?, ?, ?)");
+    checksum::insert(connection, sql, &[&id, &hash, &text, &pieces.is_some()])?;
+    Ok(id)
 }
 
 fn put_pieces(connection: &Connection, text: &str) -> Result<String> {
@@ -94,8 +105,9 @@ impl<'a> Loader<'a> {
         let Some(moved) = moved else { return Ok(event) };
         let mut payloads = event.payloads_mut();
         for (position, id) in serde_json::from_str::<Vec<(usize, i64)>>(moved)? {
-            **payloads.get_mut(position).ok_or_else(|| Error::msg("an entry is damaged"))? =
-                self.get(id)?;
+            **payloads
+                .get_mut(position)
+                .ok_or_else(|| damaged("an entry has too many values"))? = self.get(id)?;
         }
         Ok(event)
     }
@@ -110,8 +122,11 @@ impl<'a> Loader<'a> {
     }
 
     fn row(&self, id: i64) -> Result<(String, bool)> {
-        let mut find =
-            self.connection.prepare_cached("SELECT text, pieced FROM payloads WHERE id = ?")?;
-        Ok(find.query_row([id], |row| row.try_into())?)
+        let sql = "SELECT ?1, hash, text, pieced, checksum FROM payloads WHERE id = ?1";
+        let mut found = all(self.connection, sql, [id], |row| {
+            checksum::verify(row, "a value")?;
+            Ok((row.get(2)?, row.get(3)?))
+        })?;
+        found.pop().ok_or_else(|| damaged("a value is missing"))
     }
 }

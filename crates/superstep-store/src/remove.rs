@@ -16,6 +16,7 @@ const BUILT_ON: &str = "
 
 const UNUSED: &str = "
     DELETE FROM effects WHERE ledger NOT IN (SELECT ledger FROM runs);
+    DELETE FROM ledgers WHERE name NOT IN (SELECT ledger FROM runs);
     WITH named (id) AS (
         SELECT value ->> 1 FROM entries, json_each(entries.payloads)
         UNION SELECT value ->> 1 FROM effects, json_each(effects.payloads)

@@ -7,8 +7,8 @@ use superstep_graph::journal::{
     Archive, EffectRecord, Entry, Event, RunRecord, RunSummary, Standing, Status,
 };
 
-use crate::payloads;
-use crate::read::{self, signed};
+use crate::read::{self, RUNS, signed};
+use crate::{checksum, ledger, payloads};
 
 /// What some entries have made of their run.
 #[derive(Default)]
@@ -19,7 +19,8 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    /// Writes it under a new epoch. False if the run's epoch is no longer the old one.
+    /// Writes it under a new epoch, with the row's new checksum.
+    /// False if the run's epoch is no longer the old one.
     pub(crate) fn save(
         &self,
         connection: &Connection,
@@ -31,15 +32,16 @@ impl Progress {
              last_seq = coalesce(?, last_seq), updated_at = coalesce(?, updated_at) WHERE n = ? AND epoch = ?",
         )?;
         let (seq, at) = self.last.unzip();
-        Ok(update.execute((
-            new,
-            name_of(self.status)?,
-            name_of(self.standing)?,
-            seq,
-            at,
-            run,
-            old,
-        ))? == 1)
+        let (status, standing) = (name_of(self.status)?, name_of(self.standing)?);
+        if update.execute((new, status, standing, seq, at, run, old))? == 0 {
+            return Ok(false);
+        }
+        let mut changed = connection.prepare_cached(&format!("{RUNS} WHERE n = ?"))?;
+        let sum = changed.query_row([run], |row| Ok(checksum::expected(row)))?;
+        connection
+            .prepare_cached("UPDATE runs SET checksum = ? WHERE n = ?")?
+            .execute((sum, run))?;
+        Ok(true)
     }
 }
 
@@ -57,10 +59,9 @@ pub(crate) fn restore(
     for (seq, checkpoint) in snapshots {
         snapshot(connection, run, seq, &checkpoint)?;
     }
+    ledger::join(connection, &record.ledger)?;
     for line in ledger {
-        if read::effect(connection, &record.ledger, &line.key)?.is_none() {
-            write_line(connection, &record.ledger, line)?;
-        }
+        ledger::write(connection, &record.ledger, line, |_, _| Ok(false))?;
     }
     progress.save(connection, run, [0, 0])?;
     Ok(run)
@@ -71,9 +72,9 @@ fn create(connection: &Connection, record: &RunRecord) -> Result<i64> {
         |payload: Option<&Payload>| payload.map(|it| payloads::put(connection, it)).transpose();
     let mut insert = connection.prepare_cached(
         "INSERT INTO runs (id, graph, source, ledger, parent, thread, turn, turn_note, shape, definition, input,
-                           input_start, state, status, standing, started_at, updated_at, last_seq, epoch)
+                           input_start, state, status, standing, started_at, updated_at, last_seq, epoch, checksum)
          VALUES (:id, :graph, :source, :ledger, :parent, :thread, :turn, :note, :shape, :definition, :input,
-                 :input_start, :state, 'running', 'running', :at, :at, 0, 0) ON CONFLICT DO NOTHING",
+                 :input_start, :state, 'running', 'running', :at, :at, 0, 0, 0) ON CONFLICT DO NOTHING",
     )?;
     let turn = record.turn.as_ref();
     let added = insert.execute(named_params! {
@@ -115,9 +116,8 @@ pub(crate) fn append(
     progress.standing = entry.event.standing().or(progress.standing);
     progress.last = Some((seq, at));
     if let Event::Settled { address, step, .. } = &entry.event {
-        let mut upsert =
-            connection.prepare_cached("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)")?;
-        upsert.execute((run, address.as_str(), step, seq))?;
+        let sql = "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?)";
+        checksum::insert(connection, sql, &[&run, &address.as_str(), step, &seq])?;
     }
     if let Some(outcome) = entry.event.search_text() {
         connection
@@ -125,19 +125,15 @@ pub(crate) fn append(
             .execute((outcome, run))?;
     }
     let (event, moved) = payloads::split(connection, entry.event)?;
-    let mut insert = connection
-        .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")?;
-    Ok(insert.execute((run, seq, at, event, moved))? == 1)
+    let sql = "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
+    Ok(checksum::insert(connection, sql, &[&run, &seq, &at, &event, &moved])? == 1)
 }
 
 /// What a new event does to the ledger or to its run's record. An inherited one does neither.
 pub(crate) fn enact(connection: &Connection, run: i64, ledger: &str, event: &Event) -> Result<()> {
     match event {
         Event::Effect(line) => {
-            let earlier = read::effect(connection, ledger, &line.key)?;
-            if earlier.map_or(Ok(true), |earlier| line.replaces(&earlier))? {
-                write_line(connection, ledger, line.clone())?;
-            }
+            ledger::write(connection, ledger, line.clone(), EffectRecord::replaces)?
         }
         Event::Redefined { shape, definition } => {
             let definition =
@@ -156,17 +152,8 @@ pub(crate) fn snapshot(
     seq: u64,
     checkpoint: &Payload,
 ) -> Result<()> {
-    let mut insert = connection.prepare_cached("INSERT INTO snapshots VALUES (?, ?, ?)")?;
-    Ok(insert.execute((run, signed(seq), checkpoint.as_str())).map(drop)?)
-}
-
-fn write_line(connection: &Connection, ledger: &str, line: EffectRecord) -> Result<()> {
-    let key = line.key.clone();
-    let (event, moved) = payloads::split(connection, Event::Effect(line))?;
-    let mut upsert = connection.prepare_cached(
-        "INSERT INTO effects VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET event = ?3, payloads = ?4",
-    )?;
-    Ok(upsert.execute((ledger, key, event, moved)).map(drop)?)
+    let sql = "INSERT INTO snapshots VALUES (?, ?, ?, ?)";
+    checksum::insert(connection, sql, &[&run, &signed(seq), &checkpoint.as_str()]).map(drop)
 }
 
 pub(crate) fn name_of(variant: Option<impl Serialize>) -> Result<Option<String>> {

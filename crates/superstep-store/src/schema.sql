@@ -1,10 +1,13 @@
+-- A `checksum` covers the other values of its row.
+
 -- Large values, each kept once however many entries or runs hold it.
 CREATE TABLE payloads (
-    id     INTEGER PRIMARY KEY,
-    hash   BLOB NOT NULL UNIQUE,
+    id       INTEGER PRIMARY KEY,
+    hash     BLOB NOT NULL UNIQUE,
     -- A value or a piece of one. If `pieced`, the ids of a long value's pieces, as a JSON list.
-    text   TEXT NOT NULL,
-    pieced INTEGER NOT NULL
+    text     TEXT NOT NULL,
+    pieced   INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
 ) STRICT;
 
 -- `shape`, `definition`, `input`, `state` and `turn_note` are ids of payloads.
@@ -30,7 +33,8 @@ CREATE TABLE runs (
     updated_at  INTEGER NOT NULL,
     last_seq    INTEGER NOT NULL,
     -- Raised by a claim's first write, so that an older claim can write no more.
-    epoch       INTEGER NOT NULL
+    epoch       INTEGER NOT NULL,
+    checksum    INTEGER NOT NULL
 ) STRICT;
 
 CREATE UNIQUE INDEX turns ON runs (thread, turn) WHERE thread IS NOT NULL;
@@ -49,15 +53,17 @@ CREATE TABLE entries (
     event    TEXT NOT NULL,
     -- [[position among the event's payloads, payloads.id], …] for those left as null in `event`.
     payloads TEXT,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (run, seq)
 ) STRICT, WITHOUT ROWID;
 
 -- The last barrier of each superstep of each graph.
 CREATE TABLE steps (
-    run   INTEGER NOT NULL,
-    graph TEXT NOT NULL,
-    step  INTEGER NOT NULL,
-    seq   INTEGER NOT NULL,
+    run      INTEGER NOT NULL,
+    graph    TEXT NOT NULL,
+    step     INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (run, graph, step)
 ) STRICT, WITHOUT ROWID;
 
@@ -65,8 +71,15 @@ CREATE TABLE snapshots (
     run        INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
     checkpoint TEXT NOT NULL,
+    checksum   INTEGER NOT NULL,
     PRIMARY KEY (run, seq)
 ) STRICT;
+
+-- One for each family of runs. `keys` is the sum of the checksums of its effects' keys.
+CREATE TABLE ledgers (
+    name TEXT PRIMARY KEY,
+    keys INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- Each effect's latest record, kept as an entry's event is. It outlives the run that wrote it.
 CREATE TABLE effects (
@@ -74,5 +87,6 @@ CREATE TABLE effects (
     key      TEXT NOT NULL,
     event    TEXT NOT NULL,
     payloads TEXT,
+    checksum INTEGER NOT NULL,
     UNIQUE (ledger, key)
 ) STRICT;

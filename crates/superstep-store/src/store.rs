@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use superstep_core::{Address, Error, ErrorKind, Payload, Result, async_trait};
+use superstep_core::{Address, Error, Payload, Result, async_trait};
 use superstep_graph::journal::{
     Archive, Claim, EffectRecord, Entry, RunPage, RunQuery, RunRecord, RunSummary, Status, Store,
     Turn,
@@ -12,9 +13,11 @@ use superstep_graph::journal::{
 use tokio::sync::oneshot;
 
 use crate::locks::{Locks, RunLock};
+use crate::place::Place;
 use crate::read::{self, Identity};
+use crate::trouble::explain;
 use crate::writer::{Command, Owner, Write};
-use crate::{find, remove, schema, writer};
+use crate::{find, ledger, remove, schema, writer};
 
 /// A run waits for the disk once this many of its writes are queued.
 const MAX_QUEUED: usize = 16_384;
@@ -27,7 +30,21 @@ struct Shared {
     path: PathBuf,
     reader: Mutex<Connection>,
     locks: Locks,
+    place: Place,
     writer: mpsc::Sender<Command>,
+    /// Dropped after `writer`, which tells the thread to end.
+    _writing: Writing,
+}
+
+/// Waits for the writer to close its connection. If the process ended first, the latest runs
+/// would stay in the write-ahead log, and a copy of the database alone would lack them.
+struct Writing(Option<JoinHandle<()>>);
+
+impl Drop for Writing {
+    fn drop(&mut self) {
+        // A writer that panicked has already failed its claims.
+        let _ = self.0.take().map(JoinHandle::join);
+    }
 }
 
 struct SqliteClaim {
@@ -47,12 +64,16 @@ impl SqliteStore {
             schema::migrate(&mut reader, &locks)?;
             let (connection, (writer, commands)) = (schema::connect(path)?, mpsc::channel());
             let thread = std::thread::Builder::new().name("superstep-store".into());
-            thread.spawn(move || writer::serve(connection, &commands))?;
+            let place = Place::of(path)?;
+            let watched = place.clone();
+            let thread = thread.spawn(move || writer::serve(connection, &watched, &commands))?;
             Ok(Self(Arc::new(Shared {
                 path: path.to_owned(),
                 reader: Mutex::new(reader),
                 locks,
+                place,
                 writer,
+                _writing: Writing(Some(thread)),
             })))
         };
         open().map_err(|error| explain(path, error))
@@ -61,6 +82,11 @@ impl SqliteStore {
     /// Where the database is.
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// Whether the file that was opened is still there. If not, nothing more is written to it.
+    pub fn is_in_place(&self) -> bool {
+        self.0.place.is_unchanged()
     }
 
     /// A number that changes whenever anything is written, by any process.
@@ -89,8 +115,7 @@ impl SqliteStore {
     ) -> Result<T> {
         let id = id.to_owned();
         self.blocking(move |shared| {
-            let reader = shared.reader.lock();
-            query(&reader, read::identity(&reader, &id)?)
+            shared.read(|reader| query(reader, read::identity(reader, &id)?))
         })
         .await
     }
@@ -100,7 +125,7 @@ impl SqliteStore {
         query: impl FnOnce(&Connection) -> Result<Vec<(RunSummary, Turn)>> + Send + 'static,
     ) -> Result<Vec<(RunSummary, Turn)>> {
         self.blocking(|shared| {
-            let turns = query(&shared.reader.lock())?;
+            let turns = shared.read(query)?;
             turns.into_iter().map(|(run, turn)| Ok((shared.with_liveness(run)?, turn))).collect()
         })
         .await
@@ -116,7 +141,7 @@ impl SqliteStore {
     fn claim_of(
         &self,
         id: String,
-        Identity { n, epoch, ledger }: Identity,
+        Identity { n, epoch, ledger, .. }: Identity,
         lock: RunLock,
     ) -> Arc<SqliteClaim> {
         let owner = Owner {
@@ -134,6 +159,13 @@ impl SqliteStore {
 }
 
 impl Shared {
+    /// Reads the database as of one moment, so that another's write is never taken for damage.
+    fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut reader = self.reader.lock();
+        let transaction = reader.transaction()?;
+        query(&transaction)
+    }
+
     /// A running run whose lock is free has crashed, unless it ended while we looked.
     fn with_liveness(&self, summary: RunSummary) -> Result<RunSummary> {
         if summary.status != Status::Running || self.locks.is_held(&summary.id) {
@@ -155,7 +187,7 @@ impl Store for SqliteStore {
             }
             shared.locks.acquire(&id)?.ok_or_else(|| RunSummary::taken(&id))
         });
-        let identity = Identity { n: 0, epoch: 0, ledger: record.ledger.clone() };
+        let identity = Identity { n: 0, epoch: 0, ledger: record.ledger.clone(), last_seq: 0 };
         let claim = self.claim_of(record.id.clone(), identity, lock.await?);
         claim.queue(Write::Create(Box::new(archive), snapshots));
         claim.sync().await?;
@@ -169,14 +201,17 @@ impl Store for SqliteStore {
         let claimed = self.blocking(move |shared| {
             read::identity(&shared.reader.lock(), &run)?;
             let lock = shared.locks.acquire(&run)?.ok_or_else(|| RunSummary::busy(&run))?;
-            let reader = shared.reader.lock();
-            if read::summary(&reader, &run)?.status == Status::Completed {
-                lock.remove();
-            }
-            if let Some(thread) = find::moved_on(&reader, &run)? {
-                return Err(RunSummary::overtaken(&run, &thread));
-            }
-            Ok((read::identity(&reader, &run)?, lock))
+            shared.read(|reader| {
+                if read::summary(reader, &run)?.status == Status::Completed {
+                    lock.remove();
+                }
+                if let Some(thread) = find::moved_on(reader, &run)? {
+                    return Err(RunSummary::overtaken(&run, &thread));
+                }
+                let identity = read::identity(reader, &run)?;
+                ledger::check_whole(reader, &identity.ledger)?;
+                Ok((identity, lock))
+            })
         });
         let (identity, lock) = claimed.await?;
         Ok(self.claim_of(id.to_owned(), identity, lock))
@@ -184,7 +219,7 @@ impl Store for SqliteStore {
 
     async fn record(&self, id: &str) -> Result<RunRecord> {
         let id = id.to_owned();
-        self.blocking(move |shared| read::record(&shared.reader.lock(), &id)).await
+        self.blocking(move |shared| shared.read(|reader| read::record(reader, &id))).await
     }
 
     async fn summary(&self, id: &str) -> Result<RunSummary> {
@@ -221,7 +256,7 @@ impl Store for SqliteStore {
     }
 
     async fn ledger(&self, id: &str) -> Result<Vec<EffectRecord>> {
-        self.query_run(id, |reader, run| read::ledger(reader, &run.ledger)).await
+        self.query_run(id, |reader, run| ledger::lines(reader, &run.ledger)).await
     }
 
     async fn delete(&self, ids: &[String]) -> Result<()> {
@@ -241,7 +276,7 @@ impl Store for SqliteStore {
     }
 
     async fn entries(&self, id: &str, after: u64, up_to: u64) -> Result<Vec<Entry>> {
-        self.query_run(id, move |reader, run| read::entries(reader, run.n, after, up_to)).await
+        self.query_run(id, move |reader, run| read::entries(reader, &run, after, up_to)).await
     }
 
     async fn snapshot(&self, id: &str, seq: u64) -> Result<Option<Payload>> {
@@ -288,14 +323,13 @@ impl Claim for SqliteClaim {
     }
 
     async fn effect(&self, key: &str) -> Result<Option<EffectRecord>> {
-        let (ledger, key) = (self.owner.ledger.clone(), key.to_owned());
-        self.store.blocking(move |shared| read::effect(&shared.reader.lock(), &ledger, &key)).await
-    }
-}
-
-fn explain(path: &Path, error: Error) -> Error {
-    match error.kind() {
-        ErrorKind::Refused => error,
-        _ => error.with_kind(ErrorKind::Store).context(format!("run database {}", path.display())),
+        let (owner, key) = (Arc::clone(&self.owner), key.to_owned());
+        self.store
+            .blocking(move |shared| {
+                // Whoever went on past this error could send the effect under another key.
+                let line = ledger::line(&shared.reader.lock(), &owner.ledger, &key);
+                line.inspect_err(|error| owner.fail(error.clone()))
+            })
+            .await
     }
 }

@@ -12,6 +12,7 @@ use superstep_graph::journal::{Archive, Entry, Status};
 use tokio::sync::oneshot;
 
 use crate::locks::RunLock;
+use crate::place::Place;
 use crate::rows::{self, Progress};
 
 /// How long a commit waits for more to write, unless someone is waiting for it.
@@ -45,7 +46,7 @@ pub(crate) enum Command {
     Flush(oneshot::Sender<()>),
 }
 
-pub(crate) fn serve(mut connection: Connection, commands: &Receiver<Command>) {
+pub(crate) fn serve(mut connection: Connection, place: &Place, commands: &Receiver<Command>) {
     while let Ok(first) = commands.recv() {
         let mut by_owner: HashMap<usize, usize> = HashMap::new();
         let (mut batch, mut waiting) = (Vec::<(Arc<Owner>, Vec<Write>)>::new(), Vec::new());
@@ -73,7 +74,7 @@ pub(crate) fn serve(mut connection: Connection, commands: &Receiver<Command>) {
                 next = commands.recv_timeout(patience).ok();
             }
         }
-        if let Err(error) = commit(&mut connection, &mut batch) {
+        if let Err(error) = commit(&mut connection, place, &mut batch) {
             batch.iter().for_each(|(owner, _)| owner.fail(error.clone()));
         }
         // Locks are let go before anyone is told, so that a run which has ended is free.
@@ -86,7 +87,7 @@ pub(crate) fn serve(mut connection: Connection, commands: &Receiver<Command>) {
 }
 
 impl Owner {
-    fn fail(&self, error: Error) {
+    pub(crate) fn fail(&self, error: Error) {
         self.failure.get_or_init(|| error);
     }
 
@@ -95,9 +96,16 @@ impl Owner {
     }
 }
 
-fn commit(connection: &mut Connection, batch: &mut [(Arc<Owner>, Vec<Write>)]) -> Result<()> {
+fn commit(
+    connection: &mut Connection,
+    place: &Place,
+    batch: &mut [(Arc<Owner>, Vec<Write>)],
+) -> Result<()> {
     if batch.is_empty() {
         return Ok(());
+    }
+    if !place.is_unchanged() {
+        return Err(Error::msg("it was moved, deleted or replaced while in use"));
     }
     let mut transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let mut completed = Vec::new();

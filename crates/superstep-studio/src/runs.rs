@@ -184,9 +184,9 @@ impl Runs {
     }
 
     fn existing_file(&self) -> Result<Option<Arc<SqliteStore>>, Failure> {
+        // Someone may have deleted it, and a new one must not be confused with it.
+        self.store.lock().take_if(|store| !store.is_in_place());
         if !self.file.exists() {
-            // Someone may have deleted it, and a new one must not be confused with it.
-            *self.store.lock() = None;
             return Ok(None);
         }
         self.opened().map(Some)

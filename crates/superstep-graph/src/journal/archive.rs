@@ -93,7 +93,7 @@ impl Archive {
         let (mut checkpoint, mut due, mut snapshots) =
             (Checkpoint::default(), SNAPSHOT_ENTRIES, Vec::new());
         for entry in &self.entries {
-            checkpoint.apply(entry)?;
+            checkpoint.follow(entry)?;
             if entry.seq >= due {
                 let snapshot = Payload::of(&checkpoint)?;
                 due = snapshot_after(entry.seq, &snapshot);

@@ -11,6 +11,9 @@ use super::event::present;
 use super::{Entry, Event, GraphCheckpoint, Kept, Settlement, Visited};
 use crate::START;
 
+/// No run gets this far, and counting on from it cannot overflow.
+const MAX_STEP: u32 = u32::MAX / 2;
+
 /// A run as it stands at one position in its journal.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -51,6 +54,15 @@ struct Work {
 }
 
 impl Checkpoint {
+    /// As [`apply`](Self::apply), for an entry that was stored, and so may be out of place.
+    pub(super) fn follow(&mut self, entry: &Entry) -> Result<()> {
+        if entry.seq != self.seq + 1 {
+            let why = format!("the journal is damaged: entry {} follows {}", entry.seq, self.seq);
+            return Err(Error::new(ErrorKind::Store, why));
+        }
+        self.apply(entry)
+    }
+
     /// Moves on by one entry.
     pub fn apply(&mut self, entry: &Entry) -> Result<()> {
         self.seq = entry.seq;
@@ -191,6 +203,9 @@ impl Checkpoint {
     }
 
     fn settle(&mut self, address: &Address, step: u32, nodes: &[Settlement]) -> Result<()> {
+        if step > MAX_STEP {
+            return Err(damaged("an impossible step", address));
+        }
         // All inputs are consumed before any output is sent, as these nodes may feed each other.
         let graph = self.graph_mut(address)?;
         graph.step = graph.step.max(step);
@@ -268,6 +283,9 @@ impl Checkpoint {
 
 fn remove_within<T>(map: &mut BTreeMap<Address, T>, address: &Address) {
     map.remove(address);
+    if map.last_key_value().is_none_or(|(last, _)| last < address) {
+        return;
+    }
     // `0` is the character after `/`, so this range is everything below the address.
     let [from, to] = ['/', '0'].map(|end| Address::from(format!("{address}{end}").as_str()));
     map.extract_if(from..to, |_, _| true).for_each(drop);

@@ -86,7 +86,7 @@ pub trait Store: Send + Sync + 'static {
         let mut checkpoint: Checkpoint =
             snapshot.map(|snapshot| snapshot.parse()).transpose()?.unwrap_or_default();
         for entry in self.entries(id, checkpoint.seq, seq).await? {
-            checkpoint.apply(&entry)?;
+            checkpoint.follow(&entry)?;
         }
         Ok(checkpoint)
     }

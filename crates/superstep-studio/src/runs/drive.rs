@@ -1,7 +1,7 @@
 //! Starts and resumes runs. The window and the command line both come through here.
 
 use serde_json::json;
-use superstep_core::Json;
+use superstep_core::{ErrorKind, Json};
 use superstep_graph::journal::{Event, latest};
 use superstep_graph::{Call, Replay, Report, Resume, Runnable};
 
@@ -113,6 +113,13 @@ impl Runs {
         let call = driver.steer(&loaded, start.breakpoints)?.definition(json!(pinned));
         let call = start.turn.iter().fold(call, |call, turn| turn.begin(call));
         let outcome = call.record(self.created()?, &start.id).invoke(input).await;
+        // A run that could not even be stored has not failed: there is nothing to resume.
+        if let Err(error) = &outcome
+            && error.kind() == ErrorKind::Store
+            && self.last_seq(&start.id).await.is_err()
+        {
+            return Err(Failure::new(error));
+        }
         Report::new(start.id, outcome).map_err(|refusal| source.failure(refusal))
     }
 
