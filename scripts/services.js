@@ -38,13 +38,15 @@ async function cluster(args) {
   cargo("test", ...tests, "--no-run");
 
   say("Starting PostgreSQL and Temporal");
-  process.env.SUPERSTEP_TEST_POSTGRES = await startPostgres(postgres);
+  const { url, certificate } = await startPostgres(postgres);
+  process.env.SUPERSTEP_TEST_POSTGRES = url;
+  process.env.SUPERSTEP_TEST_CERTIFICATE = certificate;
   process.env.PATH = postgres + delimiter + process.env.PATH;
   await startTemporal(temporal);
 
   say("PostgreSQL and worker tests");
   // One at a time, as some of them are timed.
-  cargo("test", ...tests, "--", "--test-threads=1", "--nocapture", ...args);
+  cargo("test", ...tests, "--no-fail-fast", "--", "--test-threads=1", "--nocapture", ...args);
 }
 
 const halves = new Map(Object.entries({ models, cluster }));

@@ -14,11 +14,11 @@ const NOBODY = 65534;
 /** The folder of PostgreSQL's programs: Debian's, or elsewhere conda-forge's. */
 export async function ensurePostgres() {
   if (!existsSync("/etc/debian_version")) return ensureProgram("postgresql", "17", "*");
-  installWithApt(["postgresql"]);
+  installWithApt(["postgresql", "openssl", "procps"]);
   return join(DEBIAN_VERSIONS, String(Math.max(...readdirSync(DEBIAN_VERSIONS))), "bin");
 }
 
-/** Gives the server's URL, without a database's name. */
+/** Gives the server's URL, without a database's name, and the file of its certificate. */
 export async function startPostgres(programs) {
   const folder = mkdtempSync(join(tmpdir(), "superstep-postgres-"));
   // PostgreSQL does not run as root.
@@ -33,13 +33,21 @@ export async function startPostgres(programs) {
     stdio: ["ignore", "ignore", "inherit"],
   });
 
+  const certificate = join(data, "server.crt");
+  const request = [
+    ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"],
+    ["-addext", `subjectAltName=IP:${HOST}`, "-addext", "basicConstraints=critical,CA:FALSE"],
+    ["-keyout", join(data, "server.key"), "-out", certificate],
+  ];
+  run("openssl", request.flat(), { ...options, stdio: "ignore" });
+
   const port = await freePort();
   const address = ["-h", HOST, "-p", port];
   const isReady = () => output(join(programs, "pg_isready"), address) !== undefined;
-  const args = ["-D", data, ...address, "-k", ""];
+  const args = ["-D", data, ...address, "-k", "", "-c", "ssl=on"];
   await start(join(programs, "postgres"), args, isReady, { ...options, killSignal: "SIGQUIT" });
   process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-  return `postgres://test:${password}@${HOST}:${port}`;
+  return { url: `postgres://test:${password}@${HOST}:${port}`, certificate };
 }
 
 /** Starts the development server, and points this process's environment at it and no other. */

@@ -3,7 +3,6 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
   closeSync,
-  cpSync,
   mkdtempSync,
   openSync,
   readdirSync,
@@ -13,16 +12,15 @@ import {
 } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { basename, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { vi } from "vitest";
 import { remote } from "webdriverio";
+import { copyExamples } from "../../scripts/examples.js";
 import { binaryPath } from "../../scripts/rust.js";
-import { root } from "../../scripts/shell.js";
 import { keepEvidence } from "./evidence.js";
 import { Studio } from "./studio.js";
 
-const APP = binaryPath("superstep-app");
-const CLI = binaryPath("superstep");
+const DEBUG = dirname(binaryPath("superstep"));
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -51,21 +49,29 @@ function start(program, args, env, input = "ignore") {
 export class Machine {
   home = mkdtempSync(join(tmpdir(), "superstep-window-"));
   workspace = join(this.home, "graphs");
+  /** The folder that holds superstep and superstep-app. */
+  programs = DEBUG;
   #screen;
   #driver;
   #browser;
   #daemons = [];
 
   constructor(env = {}) {
-    const filter = (path) => basename(path) !== ".superstep";
-    cpSync(join(root, "graphs"), this.workspace, { recursive: true, filter });
+    copyExamples(this.workspace);
     // Nothing is inherited, so the app cannot reach the real desktop or the user's own data.
     this.env = { PATH: process.env.PATH, HOME: this.home, LANG: "C.UTF-8", ...env };
     this.env.DBUS_SESSION_BUS_ADDRESS = "disabled:";
   }
 
   /** Opens the real window, on the copied examples unless other arguments are given. */
-  async openStudio(args = [this.workspace]) {
+  async openStudio(args = [this.workspace], shown = ".card") {
+    const browser = await this.openWindow(join(this.programs, "superstep-app"), args);
+    await browser.$(shown).waitForDisplayed();
+    return new Studio(browser);
+  }
+
+  /** Starts a program under WebDriver, without waiting for its page. */
+  async openWindow(binary, args) {
     this.env.DISPLAY ??= await this.#startScreen();
     const port = await freePort();
     this.#driver = start("WebKitWebDriver", [`--port=${port}`], {
@@ -80,10 +86,9 @@ export class Machine {
       logLevel: "silent",
       connectionRetryCount: 10,
       waitforTimeout: 30_000,
-      capabilities: { "webkitgtk:browserOptions": { binary: APP, args } },
+      capabilities: { "webkitgtk:browserOptions": { binary, args } },
     });
-    await this.#browser.$(".card").waitForDisplayed();
-    return new Studio(this.#browser);
+    return this.#browser;
   }
 
   /** Gives this machine a keychain of its own, which it otherwise lacks. */
@@ -157,9 +162,21 @@ export class Machine {
     }
   }
 
+  get #cli() {
+    return join(this.programs, "superstep");
+  }
+
   /** Runs the command line in the workspace. */
   command(...args) {
-    return spawnSync(CLI, args, { cwd: this.workspace, env: this.env, encoding: "utf8" });
+    return spawnSync(this.#cli, args, { cwd: this.workspace, env: this.env, encoding: "utf8" });
+  }
+
+  /** Serves the workspace until the machine is disposed of, and gives the address. */
+  async serve() {
+    const server = start(this.#cli, ["serve", this.workspace, "--port", "0", "--json"], this.env);
+    this.#daemons.push(server);
+    const [line] = await once(server.stdout, "data");
+    return JSON.parse(line).url;
   }
 
   /** The outcome on a command's last line. */

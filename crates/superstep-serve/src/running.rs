@@ -67,7 +67,8 @@ pub(crate) async fn advance(
     control: Control,
     stop: impl Future<Output = Duration>,
 ) -> Result<Outcome<Json>> {
-    let mut running = pin!(call.note(served_note()).control(control.clone()).resume(resume));
+    let call = call.streaming(true).note(served_note()).control(control.clone());
+    let mut running = pin!(call.resume(resume));
     tokio::select! {
         biased;
         grace = stop => control.pause_within(grace),

@@ -34,7 +34,8 @@ impl Temporal {
     /// `TEMPORAL_API_KEY` and the like, or `temporal.toml`, and else to `localhost:7233`.
     pub async fn connect(queue: impl Into<String>) -> Result<Self> {
         let settings = ClientOptions::load_from_config(LoadClientConfigProfileOptions::default());
-        let (connection, options) = settings.map_err(failed)?;
+        let (connection, options) =
+            settings.map_err(|error| Error::refused(format!("Temporal's settings: {error}")))?;
         let target = connection.target.origin().ascii_serialization();
         let connection = Connection::connect(connection).await;
         let connection = connection.map_err(|error| failed(error).context(target))?;

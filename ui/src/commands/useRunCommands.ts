@@ -12,6 +12,7 @@ import {
   Play,
   RedoDot,
   Scissors,
+  Server,
   SkipForward,
   Square,
   StepForward,
@@ -34,6 +35,7 @@ import { showInbox } from "../runs/Inbox";
 import { showRuns } from "../runs/RunsPage";
 import { askToPrune } from "../runs/removal";
 import { commandsOn } from "../runs/runCommands";
+import { askForServer } from "../runs/ServerDialog";
 import { rootFile, useFocus } from "../shell/focus";
 import { showPrices } from "../trace/PricesDialog";
 import type { Command } from "./command";
@@ -108,6 +110,7 @@ export function useRunCommands() {
     allRuns: { name: "Search the runs", icon: ListFilter, run: showRuns },
     openRunFile: { name: "Open a run file", icon: FileUp, run: askToOpenRunFile },
     openDatabase: { name: "Open another database", icon: Database, run: askToOpenDatabase },
+    connectServer: { name: "Connect to a server", icon: Server, run: askForServer },
     prune: { name: "Prune old runs", icon: Scissors, run: askToPrune },
     prices: { name: "Model prices", icon: Coins, run: showPrices },
   } satisfies Record<string, Command>;

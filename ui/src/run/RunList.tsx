@@ -1,4 +1,4 @@
-import { Database, GitFork, Inbox, ListFilter, X } from "lucide-react";
+import { Database, GitFork, Inbox, ListFilter, Server, X } from "lucide-react";
 import { useState } from "react";
 import type { RunSummary } from "../bindings";
 import { IconButton } from "../controls/Button";
@@ -9,6 +9,7 @@ import { showDatabase } from "../runs/files";
 import { valuesIn } from "../runs/format";
 import { showInbox } from "../runs/Inbox";
 import { showRuns } from "../runs/RunsPage";
+import { isServer } from "../runs/ServerDialog";
 import { openRun } from "../shell/navigation";
 import { VirtualList } from "../shell/VirtualList";
 import { ALL_RUNS, useRuns } from "./list";
@@ -44,7 +45,7 @@ export function RunList() {
     >
       {list?.database && (
         <div className="list-row other-database" title={list.database}>
-          <Database />
+          {isServer(list.database) ? <Server /> : <Database />}
           <span className="grow clip">{list.database.split(/[\\/]/).at(-1)}</span>
           <IconButton
             icon={X}
@@ -54,7 +55,7 @@ export function RunList() {
         </div>
       )}
       {error && <p className="hint prose">{error}</p>}
-      {list?.total === 0 && (
+      {list?.total === 0 && !list.database && (
         <p className="hint">Runs are kept here, also those from the command line.</p>
       )}
       <VirtualList

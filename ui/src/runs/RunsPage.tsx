@@ -6,6 +6,7 @@ import {
   GitFork,
   History,
   Scissors,
+  Server,
   Trash2,
 } from "lucide-react";
 import { useState } from "react";
@@ -26,6 +27,7 @@ import { showComparison } from "./Comparison";
 import { askToOpenDatabase, askToOpenRunFile, askToSaveRun } from "./files";
 import { shortId } from "./format";
 import { askToDelete, askToPrune } from "./removal";
+import { askForServer } from "./ServerDialog";
 
 const STATUSES: RunStatus[] = ["running", "waiting", "paused", "failed", "crashed", "completed"];
 
@@ -97,6 +99,9 @@ function RunsPage({ ticked: initial }: { ticked: RunSummary[] }) {
         </Button>
         <Button look="quiet" icon={Database} onClick={instead(askToOpenDatabase)}>
           Open a database
+        </Button>
+        <Button look="quiet" icon={Server} onClick={instead(askForServer)}>
+          Connect to a server
         </Button>
         <Button look="quiet" icon={Scissors} onClick={askToPrune}>
           Prune

@@ -12,4 +12,8 @@ mod sandbox;
 mod cluster;
 mod mocks;
 mod one_machine;
+#[cfg(feature = "cluster")]
+mod outages;
 mod process;
+#[cfg(feature = "cluster")]
+mod refunds;

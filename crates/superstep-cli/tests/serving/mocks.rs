@@ -21,12 +21,13 @@ pub(crate) const WORDS: usize = 20;
 #[derive(Clone)]
 pub(crate) struct Mocks {
     pub url: String,
-    /// Each request to the bank: its idempotency key and its body.
+    /// Each request to the bank: its idempotency key and the reply that it is due.
     pub payments: Arc<Mutex<Vec<(String, Value)>>>,
     /// The text of the messages in each request to the model.
     pub prompts: Arc<Mutex<Vec<Vec<String>>>>,
-    /// While this is false the bank gives no reply, and the model only its first word.
-    is_open: watch::Sender<bool>,
+    /// While this is false the bank gives no reply, and the model only its first word. Each reply
+    /// that is held back is one of its receivers.
+    pub is_open: watch::Sender<bool>,
 }
 
 impl Mocks {
@@ -89,11 +90,12 @@ async fn pay(
     Json(mut body): Json<Value>,
 ) -> Json<Value> {
     let key = headers["idempotency-key"].to_str().unwrap().to_owned();
-    body["refund_id"] = {
+    {
         let mut payments = mocks.payments.lock().unwrap();
-        payments.push((key.clone(), body.clone()));
-        json!(payments.iter().position(|(earlier, _)| *earlier == key))
-    };
+        let first = payments.iter().position(|(earlier, _)| *earlier == key);
+        body["refund_id"] = json!(first.unwrap_or(payments.len()));
+        payments.push((key, body.clone()));
+    }
     mocks.opened().await;
     Json(body)
 }

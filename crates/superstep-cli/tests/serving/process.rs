@@ -36,6 +36,15 @@ impl Process {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
+    /// Stops every thread of it, which on a busy machine takes a while after the signal.
+    #[cfg(feature = "cluster")]
+    pub(crate) async fn freeze(&self) {
+        self.signal("STOP");
+        let mut state = Command::new("ps");
+        state.args(["-o", "stat=", "-p", &self.child.id().to_string()]);
+        until(async || state.output().unwrap().stdout.contains(&b'T')).await;
+    }
+
     /// Asks it to stop, as a service manager would, and waits until it has.
     pub(crate) async fn stop(mut self) {
         self.signal("TERM");

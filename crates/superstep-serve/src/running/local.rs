@@ -73,7 +73,7 @@ impl Local {
 #[async_trait]
 impl Executor for Local {
     async fn accept(&self, Job { id, claim, resume, slot }: Job) -> Result<()> {
-        let call = self.catalog.call(&id).await?.claimed(Arc::clone(&claim)).streaming(true);
+        let call = self.catalog.call(&id).await?.claimed(Arc::clone(&claim));
         let active = self.register(&id, self.catalog.store().summary(&id).await?.last_seq);
         let (feed, opened) = (active.feed.clone(), CancellationToken::new());
         let has_opened = opened.clone();

@@ -50,10 +50,10 @@ async fn a_bad_request_is_told_why_and_stores_nothing() {
     let long = json!({ "input": "x".repeat(200) }).to_string();
     for (path, body, expected, mention) in [
         ("/graphs/pay/runs", &*long, 413, "200 bytes"),
-        ("/graphs/pay/runs", "{input", 400, "not JSON"),
+        ("/graphs/pay/runs", "{input", 400, "not valid JSON"),
         ("/graphs/pay/runs", r#"{"input": "five"}"#, 422, "does not fit"),
         ("/graphs/pay/runs", r#"{"input": 5, "graph": {"nodes": {}}}"#, 422, "`graph`"),
-        ("/graphs/pay/runs", r#"{"input": [{"n": 5, "n": 6}]}"#, 422, "`n` is given twice"),
+        ("/graphs/pay/runs", r#"{"input": [{"n": 5, "n": 6}]}"#, 400, "`n` is given twice"),
         ("/graphs/pay/runs", r#"{"input": 5, "thread": " "}"#, 422, "thread"),
         ("/graphs/pay/runs", r#"{"input": 5, "thread": "t"}"#, 409, "no threads"),
         ("/graphs/pay/runs?wait=soon", r#"{"input": 5}"#, 400, "wait"),

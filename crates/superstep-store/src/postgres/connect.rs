@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use deadpool_postgres::{Client, ClientWrapper, Manager, Pool};
+use deadpool_postgres::{Client, ClientWrapper, Manager, Pool, PoolError};
 use superstep_core::{Error, Result};
 use tokio::sync::Mutex;
 use tokio_postgres::config::{Host, SslMode};
@@ -43,7 +43,10 @@ impl Database {
     }
 
     pub(super) async fn client(&self) -> Result<Client> {
-        Ok(self.pool.get().await?)
+        self.pool.get().await.map_err(|error| match error {
+            PoolError::Backend(cause) => cause.into(),
+            error => error.into(),
+        })
     }
 
     /// The lock that marks this process's claims, taken again if its connection was lost.

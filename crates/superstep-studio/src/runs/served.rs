@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
+use superstep_connect::read_text_file;
 use superstep_core::{Error, Json, Payload, async_trait};
 use superstep_file::Bundle;
 use superstep_graph::journal::Claim;
@@ -59,7 +60,7 @@ impl Served {
         let mut versions = HashMap::new();
         for file in files(&workspace, folder, only)? {
             // Read by its path in the workspace, so that no message gives the server's folders away.
-            let read = |file: &str| std::fs::read_to_string(workspace.folder().join(file));
+            let read = |file: &str| read_text_file(workspace.folder().join(file));
             let source =
                 GraphSource::new(workspace.clone(), file.clone(), Bundle::read(&file, read));
             let advice = |failure: Failure| {
