@@ -164,7 +164,8 @@ test("tools and sub-agents are added, changed and removed on the card", async ({
   await studio.browser.$(row("tool total")).waitForExist();
   await studio.press("Attach to desk");
   await studio.pick("Sub-agent: agent");
-  await studio.browser.$(row("sub-agent agent")).waitForExist();
+  await studio.browser.$(`${row("sub-agent agent")} [aria-label=error]`).waitForExist();
+  expect(await studio.text(row("sub-agent billing"))).toBe("billing 1 tool");
   await studio.click(row("sub-agent billing"));
   await studio.press("Remove billing from desk");
   await eventually(() => studio.text(".tray")).not.toContain("billing");

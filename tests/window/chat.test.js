@@ -3,8 +3,8 @@ import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
 
-async function openChat(machine) {
-  const studio = await machine.openStudio([join(machine.workspace, "reply.graph.json")]);
+async function openChat(machine, graph = "reply") {
+  const studio = await machine.openStudio([join(machine.workspace, `${graph}.graph.json`)]);
   await studio.press("Chat");
   return studio;
 }
@@ -91,4 +91,34 @@ test("a reply streams, and a stopped turn is abandoned only on purpose", async (
     expect.stringContaining("Left unfinished"),
     expect.stringContaining("Briefly, yes."),
   ]);
+});
+
+test("a turn that met a limit goes on once the limit is raised", async ({ machine }) => {
+  const limit = (max_iterations) =>
+    machine.rewrite("risk-report.graph.json", ({ nodes }) => {
+      Object.assign(nodes.reporter, { max_iterations });
+    });
+  limit(1);
+  const studio = await openChat(machine, "risk-report");
+  const marks = (status) => studio.texts(`[aria-label="To-do list"] [aria-label=${status}]`);
+  await say(studio, "Report on A-1003");
+  await eventually(() => studio.text(".turn")).toContain("raise max_iterations");
+  expect(await marks("in_progress")).toHaveLength(1);
+
+  limit(5);
+  await studio.press("As it is now");
+  await studio.press("Try again");
+  await eventually(() => studio.text(".turn")).toContain("The report is in");
+  expect(await marks("completed")).toHaveLength(2);
+  expect(await marks("in_progress")).toEqual([]);
+});
+
+test("agents that work side by side are not shown as taking turns", async ({ machine }) => {
+  const studio = await openChat(machine, "order-briefing");
+  await say(studio, "Brief me on A-1002");
+  await eventually(() => studio.attribute(".turn", "data-status")).toBe("completed");
+  await studio.browser
+    .$(".agent-bar [aria-label=beside] + button + [aria-label=then]")
+    .waitForExist();
+  expect((await studio.texts(".agent-bar button")).at(-1)).toBe("editor");
 });

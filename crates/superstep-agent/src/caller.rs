@@ -145,6 +145,10 @@ impl Caller {
 
     /// A reply's or a chunk's text.
     pub(crate) fn text(&self, reply: Message) -> Result<String> {
+        if let Some(call) = reply.tool_calls.first().filter(|_| self.offered.is_none()) {
+            let message = format!("the model called `{}`, but it has no tools here", call.name);
+            return Err(Error::new(ErrorKind::Model, message));
+        }
         self.require_whole(&reply).map(|()| reply.content)
     }
 

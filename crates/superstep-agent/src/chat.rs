@@ -17,6 +17,7 @@ use opening::{Opening, fill};
 pub(crate) use react::{Prepared, Reasoner};
 
 use crate::caller::Caller;
+use crate::history::others_calls_retold;
 use crate::{AgentDef, AgentHandler, AgentInput, Deep, Failover, ModelRetry, Team, ToolDef, Tools};
 
 /// Takes the output from a reply, or from a chunk of one.
@@ -219,8 +220,10 @@ impl<I: Data> Chat<I> {
             let agent = AgentDef::new(name, description, reasoner).team(team);
             return agent.node(open, move |answer| read(&caller, answer));
         }
+        let makes_calls = caller.offered.is_some();
         single::call(caller, read, chunk).map_input(move |input, ctx| {
             let (instruction, messages) = open(input, ctx)?;
+            let messages = if makes_calls { messages } else { others_calls_retold(messages, "") };
             Ok(instruction.map(Message::system).into_iter().chain(messages).collect())
         })
     }

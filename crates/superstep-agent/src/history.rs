@@ -19,7 +19,8 @@ pub struct Said {
 }
 
 /// A call option: the earlier turns of a conversation. A model or agent node that sends one message
-/// sends these before it, unless it is inside a tool or an item of an `each`.
+/// sends these before it, unless it is inside a tool or an item of an `each`. Tool calls under
+/// another agent's `name` are [retold](Said::as_read_by).
 #[derive(Clone, Debug, Default)]
 pub struct History(pub Vec<Message>);
 
@@ -35,7 +36,7 @@ impl Reading {
     /// The conversation that `reader` is given.
     pub(crate) fn of(
         &self,
-        mut opening: Vec<Message>,
+        opening: Vec<Message>,
         history: &[Said],
         reader: &str,
     ) -> Result<Vec<Message>> {
@@ -49,9 +50,30 @@ impl Reading {
         if let Some(rewrite) = &self.rewrite {
             return rewrite(&opening, history);
         }
-        opening.extend(history.iter().map(|said| said.as_read_by(reader)));
-        Ok(opening)
+        let mut messages = others_calls_retold(opening, reader);
+        messages.extend(history.iter().map(|said| said.as_read_by(reader)));
+        if history.last().is_some_and(|it| it.agent == reader && it.message.role == Role::Assistant)
+        {
+            // Providers refuse a conversation that ends with the model's reply, or add to that reply.
+            messages.push(Message::user(format!("For context: [{reader}] has another turn.")));
+        }
+        Ok(messages)
     }
+}
+
+/// A thread's earlier turns hold the tool calls of all its agents, each under its agent's name.
+pub(crate) fn others_calls_retold(messages: Vec<Message>, reader: &str) -> Vec<Message> {
+    let mut caller = None;
+    let retell = |message: Message| {
+        if message.role != Role::Tool {
+            caller = message.name.clone().filter(|_| !message.tool_calls.is_empty());
+        }
+        match caller.clone().filter(|agent| agent != reader) {
+            Some(agent) => Said { agent, message }.as_read_by(reader),
+            None => message,
+        }
+    };
+    messages.into_iter().map(retell).collect()
 }
 
 impl Said {

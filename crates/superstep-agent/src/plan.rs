@@ -7,13 +7,14 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use superstep_core::{Error, ErrorKind, Message, Result, async_trait};
+use superstep_core::{ChatRequest, Error, ErrorKind, Message, Result, Stream, async_trait};
 use superstep_graph::{Ctx, State, field};
 
 use crate::desk::{Brief, Desk, SessionValues, Turn};
 use crate::workflow::{Stage, Stages};
 use crate::{
-    Action, AgentDef, AgentHandler, ChatModelAgent, Conversation, Setup, ToolContext, ToolDef, tool,
+    Action, AgentDef, AgentHandler, ChatModelAgent, Conversation, NextModel, Setup, ToolContext,
+    ToolDef, tool,
 };
 
 const PLAN: &str = "plan";
@@ -26,6 +27,8 @@ them. Someone else carries each out, so make every step clear by itself.";
 const REPLANNER: &str = "A step of the plan has just been carried out. If the request is now \
 fulfilled, or cannot be, call `respond` with the answer. Otherwise call `plan` with the steps that \
 are still to do.";
+
+const REMINDER: &str = "Plain text cannot be used here. Give that by calling one of your tools.";
 
 /// A planner writes steps, an executor carries out the first, and a replanner either revises the
 /// rest or responds. The session value `plan` holds `{steps}`, and `executed_steps` holds
@@ -83,14 +86,21 @@ impl From<PlanExecute> for AgentDef {
     fn from(parts: PlanExecute) -> Self {
         let PlanExecute { name, description, planner, executor, replanner, max_rounds } = parts;
         let planner = planner.tool(plan_tool()).handler(Planning(PLANNER));
+        let planner = planner.agent("planner", "Plans the steps.");
         let replanner =
             replanner.tool(plan_tool()).tool(respond_tool()).handler(Planning(REPLANNER));
         let replanner = replanner.agent("replanner", "Revises the plan, or responds.");
         let stages = Stages {
             implementation: "plan_execute",
-            once: vec![Stage::of(planner.agent("planner", "Plans the steps."))],
+            once: vec![Stage { absorb: forget_steps, ..Stage::of(planner) }],
             repeated: vec![
-                Stage { agent: executor, brief: brief_executor, absorb: record_step },
+                Stage {
+                    agent: executor,
+                    brief: brief_executor,
+                    absorb: record_step,
+                    // The executor may have a plan of its own.
+                    protected: &[PLAN, EXECUTED],
+                },
                 Stage { brief: brief_replanner, ..Stage::of(replanner) },
             ],
             max_rounds,
@@ -124,6 +134,21 @@ impl AgentHandler for Planning {
         Ok(())
     }
 
+    /// A model that has nothing left to plan tends to just say its answer, so it is asked once more.
+    async fn wrap_model(
+        &self,
+        mut request: ChatRequest,
+        ctx: &Ctx,
+        next: NextModel<'_>,
+    ) -> Result<Stream<Message>> {
+        let reply = next.run(request.clone(), ctx).await?.concat().await?;
+        if !reply.tool_calls.is_empty() {
+            return Ok(Stream::once(reply));
+        }
+        request.messages.extend([reply, Message::user(REMINDER)]);
+        next.run(request, ctx).await
+    }
+
     async fn after_model(&self, conversation: &mut Conversation, _: &Ctx) -> Result<()> {
         match conversation.messages.last() {
             Some(reply) if reply.tool_calls.is_empty() => {
@@ -155,6 +180,15 @@ fn record_step(turn: &Turn, desk: &mut State<'_, Desk>) {
         step: read::<Plan>(desk, PLAN).steps.into_iter().next().unwrap_or_default(),
         result: turn.answer.as_ref().map(|answer| answer.content.clone()).unwrap_or_default(),
     });
+    set_steps(&executed, desk);
+}
+
+/// The session outlasts a plan, and what an earlier one did must not pass for this one's work.
+fn forget_steps(_: &Turn, desk: &mut State<'_, Desk>) {
+    set_steps(&[], desk);
+}
+
+fn set_steps(executed: &[Executed], desk: &mut State<'_, Desk>) {
     desk.merge(
         field!(Desk.changed),
         SessionValues::from_iter([(EXECUTED.into(), json!(executed))]),

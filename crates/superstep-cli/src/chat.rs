@@ -178,6 +178,11 @@ impl Chat<'_> {
             (("/continue", ""), _) => Vec::new(),
             (("/answer", typed), Some(question)) => vec![answer(typed, question)?],
             (("/answer", _), None) => return Err(Failure::new("nothing is waiting for an answer")),
+            ((word, ""), _) if is_command(word) => {
+                return Err(Failure::new(format!(
+                    "there is no command `{word}`; /help lists them"
+                )));
+            }
             (_, Some(question)) if self.is_attended => vec![answer(line, question)?],
             // A piped line was written before its question was seen, so a "yes" may not mean it.
             (_, Some(_)) => {
@@ -244,6 +249,11 @@ impl Chat<'_> {
             _ => Exit::Interrupted,
         })
     }
+}
+
+/// Sent as a message, a mistyped `/continue` would leave the failed turn behind for good.
+fn is_command(word: &str) -> bool {
+    word.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic))
 }
 
 fn first_word(line: &str) -> (&str, &str) {

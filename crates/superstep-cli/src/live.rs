@@ -6,6 +6,7 @@ use superstep_studio::{Happening, Progress, Span, SpanKind, SpanStatus};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::Format;
+use crate::floor::Floor;
 use crate::terminal::{ATTENTION, BAD, Elapsed, FAINT, GOOD, PLAIN, Text, print_json, shorten};
 
 /// Prints until the run stops, and returns what it then waits for.
@@ -24,42 +25,32 @@ pub(crate) fn print(
             waiting = interrupts;
         }
     }
-    narrator.end_text();
+    narrator.floor.settle(|_| true);
     waiting
 }
 
 #[derive(Default)]
 struct Narrator {
     progress: Progress,
-    /// The node whose text is on the open line.
-    speaker: Option<String>,
+    /// Text by the path of its node.
+    floor: Floor<String>,
 }
 
 impl Narrator {
     fn tell(&mut self, happening: &Happening) {
         let news = self.progress.follow(happening);
         if let Some((node, text)) = news.text {
-            if self.speaker.as_ref() != Some(&node) {
-                self.end_text();
-                Text::of(FAINT, format_args!("  {node}: ")).print_part();
-                self.speaker = Some(node);
-            }
-            Text::of(PLAIN, text).print_part();
+            self.floor.say(node.clone(), format!("  {node}: "), &text);
         }
         if let Some(mut span) = news.ended {
             // The line for its failure has just given the error.
             span.error.take_if(|_| span.status == SpanStatus::Handled);
-            self.end_text();
+            self.floor.settle(|node| *node == span.path);
+            self.floor.clear();
             match span.kind {
                 SpanKind::Node => span_line("", &place(&span.path, &span.items), &span).print(),
                 _ => span_line("  ", &span.name, &span).print(),
             }
-        }
-    }
-
-    fn end_text(&mut self) {
-        if self.speaker.take().is_some() {
-            Text::default().print();
         }
     }
 }

@@ -7,6 +7,7 @@ mod chat;
 mod driving;
 mod exporting;
 mod files;
+mod floor;
 mod forking;
 mod inspecting;
 mod live;

@@ -1,4 +1,4 @@
-import { ArrowRight, Bot } from "lucide-react";
+import { ArrowRight, Bot, Plus } from "lucide-react";
 import { Fragment, useMemo } from "react";
 import { useRun } from "../run/store";
 import { useFocus } from "../shell/focus";
@@ -21,9 +21,14 @@ export function AgentBar() {
       <div className="grow">
         <div className="row">
           {shown.length < hops.length && <span className="faint">…</span>}
-          {shown.map(({ key, agent, hasControl }, index) => (
+          {shown.map(({ key, agent, hasControl, isBeside }, index) => (
             <Fragment key={key}>
-              {index > 0 && <ArrowRight className="faint" />}
+              {index > 0 &&
+                (isBeside ? (
+                  <Plus className="faint" role="img" aria-label="beside" />
+                ) : (
+                  <ArrowRight className="faint" role="img" aria-label="then" />
+                ))}
               <button
                 type="button"
                 className="badge"

@@ -3,15 +3,17 @@ import type { MouseEvent } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { Attachment, OutlineNode, Attached as Owner } from "../bindings";
 import { KindIcon } from "../canvas/KindIcon";
+import { counted } from "../controls/format";
 import { showPicker } from "../controls/picker";
 import { StatusIcon } from "../controls/Status";
+import { ProblemIcon } from "../editor/Problems";
 import { useFileDrawing } from "../editor/useDrawing";
 import { useRun } from "../run/store";
 import { isWithin, joinPath, useFocus } from "../shell/focus";
 import { activityOf, workUnder } from "./activity";
 import { askToAttach } from "./adding";
 import { drawingOf, hostPath } from "./inside";
-import { choosePart, enterPart, keyOf, useChosenPart } from "./parts";
+import { choosePart, enterPart, keyOf, problemsAt, useChosenPart } from "./parts";
 import { MOST_ROWS } from "./tray";
 import "./agents.css";
 
@@ -47,11 +49,7 @@ function Tray({ owner }: { owner: Owner }) {
       {parts.length > 0 && (
         <div className="tray nodrag">
           {shown.map((part) => (
-            <Row
-              key={keyOf(part.field)}
-              {...{ part, owner }}
-              canEnter={Boolean(part.file ?? drawingOf(outline, part.path))}
-            />
+            <Row key={keyOf(part.field)} {...{ part, owner }} />
           ))}
           {shown.length < parts.length && (
             <button type="button" className="row faint" onClick={alone(listAll)}>
@@ -75,7 +73,20 @@ function Tray({ owner }: { owner: Owner }) {
   );
 }
 
-function Row({ part, owner, canEnter }: { part: Attachment; owner: Owner; canEnter: boolean }) {
+/** What hangs on a part in its turn, which shows only once it is entered. */
+function holdings(parts: Attachment[]) {
+  const agents = parts.filter(({ role }) => role === "agent").length;
+  const counts = [
+    [agents, "agent"],
+    [parts.length - agents, "tool"],
+  ] as const;
+  return counts.flatMap(([count, noun]) => (count > 0 ? counted(count, noun) : [])).join(", ");
+}
+
+function Row({ part, owner }: { part: Attachment; owner: Owner }) {
+  const { outline, problems } = useFileDrawing();
+  const inside = drawingOf(outline, part.path)?.agent;
+  const own = problemsAt(problems, part.field);
   const trail = useFocus((state) => state.trail);
   const asOf = useFocus((state) => state.step);
   const path = joinPath(hostPath(trail.at(-1)), owner.path);
@@ -97,14 +108,19 @@ function Row({ part, owner, canEnter }: { part: Attachment; owner: Owner; canEnt
       title={part.description ?? undefined}
       data-status={status}
       onClick={alone(() => choosePart(part.field, span))}
-      onDoubleClick={alone(() => canEnter && enterPart(part))}
+      onDoubleClick={alone(() => (part.file ?? inside) && enterPart(part))}
     >
       <KindIcon kind={part.kind} />
       <span className="clip">{part.name}</span>
       {part.approval && <Hand className="faint" role="img" aria-label="Needs approval" />}
       <span className="grow" />
+      {own.length > 0 && <ProblemIcon problems={own} />}
       {count > 1 && <span className="figure">×{count}</span>}
-      {status ? <StatusIcon status={status} /> : <span className="figure">{ROLES[part.role]}</span>}
+      {status ? (
+        <StatusIcon status={status} />
+      ) : (
+        <span className="figure">{holdings(inside?.parts ?? []) || ROLES[part.role]}</span>
+      )}
     </button>
   );
 }

@@ -13,7 +13,7 @@ import { asList, type JsonObject, jsonOrNull } from "../json/json";
 import { useFocus } from "../shell/focus";
 import { askToAttach } from "./adding";
 import { drawingOf } from "./inside";
-import { enterPart, keyOf, removePart, useChosenPart } from "./parts";
+import { enterPart, keyOf, problemsAt, removePart, useChosenPart } from "./parts";
 import { entrySchema, kindSchema, writtenAt } from "./written";
 
 /** One of an owner's tools or sub-agents, or with no `part` the owner itself. */
@@ -66,15 +66,7 @@ export function PartSettings({ subject }: { subject: Subject }) {
   );
   if (!outline) return null;
   const properties = fieldsOf(subject, value);
-  const prefix = path
-    .slice(2)
-    .map((step) => `${step}.`)
-    .join("");
-  const own = problems.flatMap((problem) => {
-    const field = `${problem.field ?? ""}.`;
-    if (problem.node !== path[1] || problem.edge || !field.startsWith(prefix)) return [];
-    return { ...problem, field: field.slice(prefix.length, -1) };
-  });
+  const own = problemsAt(problems, path);
   const inner = part ? drawingOf(outline, part.path)?.agent : owner;
 
   return (

@@ -4,7 +4,7 @@ import type { Status } from "../controls/Status";
 import { asObject, parseJson } from "../json/json";
 
 export type Activity = { status?: Status; count: number; span?: number };
-export type Hop = { key: number; agent: Span; hasControl: boolean };
+export type Hop = { key: number; agent: Span; hasControl: boolean; isBeside: boolean };
 
 const indexes = new WeakMap<Span[], Map<string, Span[]>>();
 
@@ -66,7 +66,13 @@ export function hopsIn(spans: Span[], asOf: number | null): Hop[] {
     const [agent] = agentsAround(span);
     const last = hops.at(-1)?.agent;
     if (!agent || (last && latest.has(agent) && !isInside(last, agent))) continue;
-    const hop = { key: span.id, agent, hasControl: false };
+    const common = last && [...agentsAround(agent)].find((outer) => isInside(last, outer));
+    const isBeside =
+      common?.implementation === "parallel" &&
+      !!last &&
+      !isInside(agent, last) &&
+      !isInside(last, agent);
+    const hop = { key: span.id, agent, hasControl: false, isBeside };
     hops.push(hop);
     latest.set(agent, hop);
   }

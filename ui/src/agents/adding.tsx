@@ -13,9 +13,16 @@ export function askToAttach(outline: Outline, owner: Attached) {
   const { workspace, kinds } = useWorkspace.getState();
   const file = currentFile(useFocus.getState()) ?? "";
   const written = writtenAt(outline, owner.field);
-  const taken = new Set(
-    [...asList(written.agents), ...asList(written.tools)].map((entry) => asObject(entry).name),
-  );
+  const node = owner.field[1];
+  // Agents of one conversation are told apart by name, however deep they are.
+  const relatives = outline.agents
+    .flatMap(({ agent }) => (agent.field[1] === node ? agent.parts : []))
+    .filter(({ role }) => role === "agent");
+  const taken = new Set([
+    node,
+    ...relatives.map(({ name }) => name),
+    ...[...asList(written.agents), ...asList(written.tools)].map((entry) => asObject(entry).name),
+  ]);
   function freeName(wanted: string) {
     const base = wanted.replace(/[^\w-]/g, "_");
     let name = base;
@@ -32,7 +39,7 @@ export function askToAttach(outline: Outline, owner: Attached) {
       .map(String)
       .map((kind) => ({
         ...offer(list, `${noun}: ${kind}`, kind, { name: freeName(kind), node: { kind } }),
-        detail: kinds.find(({ name }) => name === kind)?.description,
+        detail: kinds.find(({ name }) => name === kind)?.description.replaceAll("`", ""),
       }));
 
   const tools = inline("tools", "Tool");

@@ -1,6 +1,6 @@
 // Choosing, entering, adding and removing an agent's tools and sub-agents.
 import { create } from "zustand";
-import type { Attached, Attachment } from "../bindings";
+import type { Attached, Attachment, Problem } from "../bindings";
 import { edit } from "../editor/store";
 import { type JsonObject, toJson } from "../json/json";
 import { focus, NOTHING_SELECTED, useFocus } from "../shell/focus";
@@ -15,6 +15,16 @@ export const keyOf = (field: string[]) => JSON.stringify(field);
 export function useChosenPart(): string | undefined {
   const { field, nodes } = useChosen();
   return useFocus((state) => state.nodes) === nodes ? field : undefined;
+}
+
+/** The problems at or below a place in a node, each with its field from there. */
+export function problemsAt(problems: Problem[], [, node, ...steps]: string[]): Problem[] {
+  const prefix = steps.map((step) => `${step}.`).join("");
+  return problems.flatMap((problem) => {
+    const field = `${problem.field ?? ""}.`;
+    if (problem.node !== node || problem.edge || !field.startsWith(prefix)) return [];
+    return { ...problem, field: field.slice(prefix.length, -1) };
+  });
 }
 
 /** Shows a part's data if it has a span, unless the person is at work on settings. */

@@ -4,32 +4,40 @@ import type { ChatCall, ChatItem, ChatReply } from "../bindings";
 import { StatusIcon } from "../controls/Status";
 import { isObject, parseJson, prettyJson } from "../json/json";
 import { Markdown } from "../markdown/Markdown";
+import { Plan, Todos, todosIn } from "./Steps";
 
 const isBlank = ({ act }: ChatItem) => act.type === "reply" && !act.text && !act.reasoning;
 
 /** What was said and done in a turn, or inside one of its tool calls. */
 export function Items({ items, parent }: { items: ChatItem[]; parent: number | null }) {
   const own = items.filter((item) => item.parent === parent && !isBlank(item));
-  return own.map(({ id, speaker, act }, index) => (
-    <Fragment key={id}>
-      {speaker && speaker !== own[index - 1]?.speaker && (
-        <h3 className="speaker toned clip" data-tone="model">
-          {speaker}
-        </h3>
-      )}
-      {act.type === "reply" && <Reply reply={act} />}
-      {act.type === "call" && (
-        <Call call={act}>
-          <Items items={items} parent={id} />
-        </Call>
-      )}
-      {act.type === "transfer" && (
-        <p className="row faint">
-          <ArrowRightLeft /> Hands over to <strong className="clip">{act.to}</strong>
-        </p>
-      )}
-    </Fragment>
-  ));
+  const latestTodos = own.findLast((item) => todosIn(item).length > 0);
+  return own.map((item, index) => {
+    const { id, speaker, act } = item;
+    return (
+      <Fragment key={id}>
+        {speaker && speaker !== own[index - 1]?.speaker && (
+          <h3 className="speaker toned clip" data-tone="model">
+            {speaker}
+          </h3>
+        )}
+        {act.type === "reply" && <Reply reply={act} />}
+        {act.type === "call" && (
+          <Call call={act}>
+            <Items items={items} parent={id} />
+          </Call>
+        )}
+        <Plan item={item} />
+        {item === latestTodos && <Todos item={item} />}
+        {act.type === "silence" && <p className="faint">The run ended without an answer.</p>}
+        {act.type === "transfer" && (
+          <p className="row faint">
+            <ArrowRightLeft /> Hands over to <strong className="clip">{act.to}</strong>
+          </p>
+        )}
+      </Fragment>
+    );
+  });
 }
 
 function Reply({ reply: { text, reasoning, is_data } }: { reply: ChatReply }) {

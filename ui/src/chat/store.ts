@@ -2,7 +2,7 @@
 import { Channel } from "@tauri-apps/api/core";
 import { useEffect } from "react";
 import { create } from "zustand";
-import { type Answer, type ChatView, commands, type TurnView } from "../bindings";
+import { type Answer, type ChatView, commands, type TurnView, type Version } from "../bindings";
 import { breakpointsFor, breakpointsToStart } from "../debugger/breakpoints";
 import { afterEdits, useGraph } from "../editor/store";
 import { useRun, watchRun } from "../run/store";
@@ -87,8 +87,14 @@ export async function sendDraft() {
   await Promise.all([showRun(sent.run), listThreads()]);
 }
 
-export async function continueTurn(run: string, answers: Answer[] = []) {
+export async function continueTurn(
+  run: string,
+  answers: Answer[] = [],
+  version: Version = "pinned",
+) {
   await showRun(run);
-  const breakpoints = await breakpointsFor("pinned");
-  await withConsent(() => commands.resumeRun(run, answers, breakpoints, "run", "pinned"));
+  const breakpoints = await breakpointsFor(version);
+  await withConsent(() => commands.resumeRun(run, answers, breakpoints, "run", version));
+  // The canvas still has the copies of the graphs that the run has just given up.
+  if (version === "current") await watchRun(run);
 }

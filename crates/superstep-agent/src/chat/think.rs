@@ -44,7 +44,7 @@ impl React {
         let limit = self.own.max_iterations;
         if iterations >= limit {
             let message = format!(
-                "the model was still calling tools after {limit} turns; raise `max_iterations` if it needs more"
+                "the model was still calling tools at its limit of {limit}; raise `max_iterations` if it needs more"
             );
             return Err(Error::new(ErrorKind::MaxIterations, message));
         }

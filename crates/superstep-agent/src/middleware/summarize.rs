@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use superstep_core::{ChatModel, Message, Result, Role, async_trait};
+use superstep_core::{ChatModel, Error, ErrorKind, Message, Result, Role, async_trait};
 use superstep_graph::Ctx;
 
 use crate::caller::Caller;
@@ -17,7 +17,8 @@ every action that was already taken, with its ids and amounts, so that none is r
 /// Replaces the older part of a long conversation with a model's summary of it.
 ///
 /// Tokens are counted as four bytes each. The latest messages are kept as they are, up to a quarter
-/// of the limit, and a tool call is never parted from its result.
+/// of the limit, and a tool call is never parted from its result. The rest is read a limit's worth
+/// at a time, since a long thread can be many times what the model takes.
 #[derive(Clone)]
 #[must_use]
 pub struct Summarize {
@@ -47,6 +48,31 @@ impl Summarize {
         }
         cut.unwrap_or(0)
     }
+
+    async fn summary(&self, mut unread: &[Message], ctx: &Ctx) -> Result<Message> {
+        let mut so_far = None;
+        loop {
+            let mut size = so_far.as_ref().map_or(0, tokens);
+            let fitting = unread.iter().take_while(|message| {
+                size += tokens(message);
+                size <= self.limit
+            });
+            let (piece, rest) = unread.split_at(fitting.count().max(1));
+            let text = transcript(so_far.iter().chain(piece));
+            let request =
+                self.caller.request(vec![Message::system(INSTRUCTION), Message::user(text)], ctx);
+            let gist = self.caller.text(self.caller.reply(request, ctx, &Voice::SILENT).await?)?;
+            if gist.trim().is_empty() {
+                let why = "the model gave an empty summary, which would lose the conversation";
+                return Err(Error::new(ErrorKind::Model, why));
+            }
+            let summary = Message::user(format!("A summary of the conversation so far:\n{gist}"));
+            if rest.is_empty() {
+                return Ok(summary);
+            }
+            (so_far, unread) = (Some(summary), rest);
+        }
+    }
 }
 
 #[async_trait]
@@ -61,15 +87,10 @@ impl AgentHandler for Summarize {
         if older.is_empty() {
             return Ok(());
         }
-        let asked =
-            vec![Message::system(INSTRUCTION), Message::user(transcript(&messages[older.clone()]))];
-        let summary = ctx.task("summary", |ctx| async move {
-            let reply =
-                self.caller.reply(self.caller.request(asked, &ctx), &ctx, &Voice::SILENT).await?;
-            self.caller.text(reply)
-        });
-        let summary = format!("A summary of the conversation so far:\n{}", summary.await?);
-        messages.splice(older, [Message::user(summary)]);
+        let unread = &messages[older.clone()];
+        let summary = ctx.task("summary", |ctx| async move { self.summary(unread, &ctx).await });
+        let summary = summary.await?;
+        messages.splice(older, [summary]);
         Ok(())
     }
 }
@@ -79,7 +100,7 @@ fn tokens(message: &Message) -> usize {
     (message.content.len() + calls.sum::<usize>()).div_ceil(BYTES_PER_TOKEN)
 }
 
-fn transcript(messages: &[Message]) -> String {
+fn transcript<'a>(messages: impl Iterator<Item = &'a Message>) -> String {
     let mut text = String::new();
     for message in messages {
         let name = message.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();

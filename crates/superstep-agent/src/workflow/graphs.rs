@@ -30,11 +30,13 @@ pub(crate) struct Stage {
     pub(crate) agent: AgentDef,
     pub(crate) brief: fn(&mut Brief, &Desk),
     pub(crate) absorb: fn(&Turn, &mut State<'_, Desk>),
+    /// The session values that it cannot change for the agents after it.
+    pub(crate) protected: &'static [&'static str],
 }
 
 impl Stage {
     pub(crate) fn of(agent: impl Into<AgentDef>) -> Self {
-        Self { agent: agent.into(), brief: |_, _| {}, absorb: |_, _| {} }
+        Self { agent: agent.into(), brief: |_, _| {}, absorb: |_, _| {}, protected: &[] }
     }
 }
 
@@ -89,13 +91,12 @@ impl Core for Stages {
                 take(turn, desk);
                 stages.absorb(&name, ends_round, turn, desk)
             };
-            stops.push(add_member(
-                &mut graph,
-                member,
-                node(member.compile(&FOLLOWED)?),
-                count,
-                absorb,
-            ));
+            let protected = stage.protected;
+            let body = node(member.compile(&FOLLOWED)?).map_output(move |mut turn: Turn, _| {
+                turn.changed.retain(|key, _| !protected.contains(&key.as_str()));
+                Ok(turn)
+            });
+            stops.push(add_member(&mut graph, member, body, count, absorb));
         }
         let stages = Arc::clone(&self);
         let answer = add_answer(&mut graph, try_map(move |_, ctx| stages.finish(ctx)));

@@ -269,3 +269,12 @@ async fn text_cut_short_is_an_error_unless_the_node_set_the_limit() {
     let limited = cut().options(ChatOptions { max_tokens: Some(2), ..ChatOptions::default() });
     assert_eq!(alone(limited.text()).invoke("hi".to_owned()).await.unwrap(), "Do not");
 }
+
+#[tokio::test]
+async fn a_call_by_a_model_that_has_no_tools_is_an_error_and_no_empty_answer() {
+    let flow = alone(Chat::<String>::new(replies([calling(&[("pay", "{}")])])).text());
+    let errors = [flow.invoke("hi".into()).await, flow.stream("hi".into()).concat().await];
+    for error in errors.map(Result::unwrap_err) {
+        assert!(error.message().contains("called `pay`"), "{error}");
+    }
+}

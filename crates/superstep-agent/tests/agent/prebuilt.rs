@@ -63,6 +63,29 @@ async fn planning_fails_on_plain_text_and_on_running_out_of_rounds() {
     );
 }
 
+fn one_step(name: &str, step: &str, executor: AgentDef, replanner: &Replies) -> AgentDef {
+    PlanExecute::new(name, "", chat(&replies([plans(&[step])])), executor, chat(replanner)).into()
+}
+
+#[tokio::test]
+async fn a_plan_s_steps_are_its_own_after_another_plan_and_around_one() {
+    let [first, inner, outer] = ["first", "inner", "outer"].map(|it| replies([responds(it)]));
+    let nested = one_step("I", "small", speaker("do"), &inner);
+    let both = [one_step("F", "pay", speaker("do"), &first), one_step("O", "big", nested, &outer)];
+    start(&runner(SequentialAgent::new("S", "", both))).finish().await.unwrap();
+    let account = |model| sent(model, 0).pop().unwrap();
+    assert_eq!(account(&inner), "Done: small\nResult: do\n\nDecide what happens next.");
+    assert_eq!(account(&outer), "Done: big\nResult: inner\n\nDecide what happens next.");
+}
+
+#[tokio::test]
+async fn a_replanner_that_just_says_its_answer_is_reminded_of_its_tools() {
+    let replanner = replies([Message::assistant("all done"), responds("all done")]);
+    let output = start(&runner(one_step("P", "one", speaker("do"), &replanner))).finish().await;
+    assert_eq!(output.unwrap().answer.unwrap().content, "all done");
+    assert!(sent(&replanner, 1).pop().unwrap().contains("calling one of your tools"));
+}
+
 fn task(agent: &str) -> Message {
     calling(&[("task", &json!({ "subagent_type": agent, "description": "look" }).to_string())])
 }
@@ -215,4 +238,24 @@ async fn a_long_conversation_is_summarised_once_and_keeps_its_last_exchange() {
     );
     assert_eq!(writer.requests.lock().len(), 1);
     assert!(sent(&writer, 0)[1].starts_with("User: hi\nAssistant: \nCalls big: {}\nTool big: xxx"));
+}
+
+#[tokio::test]
+async fn a_conversation_far_over_the_limit_is_summarised_in_pieces_and_never_as_nothing() {
+    let long = Vec::from_iter((0..7).map(|n| Message::user(n.to_string().repeat(400))));
+    let summarised = async |writer: &Replies| {
+        let agent = chat(&replies([Message::assistant("ok")]))
+            .handler(Summarize::with(writer.clone()).above(250));
+        agent.agent("a", "").run(long.clone(), RunOptions::new()).unwrap().finish().await
+    };
+    let writer = replies(["one", "two", "three"].map(Message::assistant));
+    summarised(&writer).await.unwrap();
+    assert_eq!(writer.requests.lock().len(), 3);
+    let [.., fifth, sixth, _] = contents(&long)[..] else { unreachable!() };
+    assert_eq!(
+        sent(&writer, 2)[1],
+        format!("User: A summary of the conversation so far:\ntwo\nUser: {fifth}\nUser: {sixth}\n")
+    );
+    let error = summarised(&replies([Message::assistant("")])).await.unwrap_err();
+    assert!(error.message().contains("empty summary"), "{error}");
 }

@@ -105,7 +105,8 @@ async fn failover_follows_all_retries_and_the_model_that_worked_goes_first_from_
     let failover = Failover::to(flaky("b", 99, &log)).then(flaky("c", 1, &log));
     let agent = Chat::new(flaky("a", 99, &log)).retry_model(1).failover(failover).agent("x", "");
     run(LoopAgent::new("L", "", [agent], 2)).await;
-    assert_eq!(calls(&log), ["a hi", "a hi", "b hi", "b hi", "c hi", "c hi", "c c"]);
+    let again = "c For context: [x] has another turn.";
+    assert_eq!(calls(&log), ["a hi", "a hi", "b hi", "b hi", "c hi", "c hi", again]);
 }
 
 #[tokio::test]

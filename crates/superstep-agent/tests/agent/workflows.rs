@@ -125,3 +125,10 @@ fn a_malformed_composition_does_not_compile() {
     assert!(why(speaker("a").team(Team::new([speaker("a")]))).contains("two agents"));
     assert_eq!(Runner::new(speaker(" ")).err().unwrap().kind(), ErrorKind::Invalid);
 }
+
+#[tokio::test]
+async fn an_agent_that_follows_itself_is_given_something_to_answer() {
+    let heard = Seen::default();
+    run(LoopAgent::new("L", "", [listener("a", &heard)], 2)).await;
+    assert_eq!(heard.lock()[1], ["hi", "a", "For context: [a] has another turn."]);
+}

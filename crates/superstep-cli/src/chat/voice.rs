@@ -6,23 +6,26 @@ use superstep_core::Interrupt;
 use superstep_studio::{Act, CallStatus, ChatCall, ChatItem, Happening, Transcript, TurnView};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use crate::floor::Floor;
 use crate::terminal::{ATTENTION, BAD, FAINT, GOOD, PLAIN, STRONG, Text, shorten};
 
 #[derive(Default)]
 pub(super) struct Voice {
     /// How much has been printed of each reply.
     spoken: HashMap<u32, usize>,
-    calls: HashMap<u32, CallStatus>,
-    /// The reply whose text is on the open line.
-    speaking: Option<u32>,
+    /// How each call stood when it gave its result; `None` until then.
+    calls: HashMap<u32, Option<CallStatus>>,
+    floor: Floor<u32>,
 }
 
 /// Prints a turn that is stored.
 pub(super) fn recall(turn: &TurnView) {
     Text::of(STRONG, "\n> ").and(PLAIN, &turn.message).print();
     let mut voice = Voice::default();
-    turn.items.iter().filter(|item| item.parent.is_none()).for_each(|item| voice.tell(item, 0));
-    voice.end_line();
+    for item in turn.items.iter().filter(|item| item.parent.is_none()) {
+        voice.tell(item, 0);
+        voice.floor.settle(|_| true);
+    }
     turn.error.iter().for_each(|error| Text::of(BAD, format_args!("Failed: {error}")).print());
 }
 
@@ -36,14 +39,15 @@ impl Voice {
         // What the turn did before this resume has been shown.
         for (item, _) in transcript.take_changes() {
             if let Act::Call(call) = &item.act {
-                self.calls.insert(item.id, call.status);
+                self.calls.insert(item.id, ending(call));
             }
         }
         while let Some(happening) = happenings.blocking_recv() {
             transcript.follow(&happening);
             transcript.take_changes().for_each(|(item, depth)| self.tell(item, depth));
+            self.floor.settle(|reply| !transcript.is_streaming(*reply));
         }
-        self.end_line();
+        self.floor.settle(|_| true);
         transcript.waiting().to_vec()
     }
 
@@ -56,35 +60,29 @@ impl Voice {
             Act::Transfer { to } => {
                 Text::of(FAINT, format_args!("{indent}{} hands over to {to}", item.speaker))
             }
-            Act::Call(call) => match self.calls.insert(item.id, call.status) {
-                Some(before) if before == call.status => return,
+            Act::Silence => Text::of(FAINT, "(no answer)"),
+            Act::Call(call) if call.is_transfer() && call.result.is_none() => return,
+            Act::Call(call) => match self.calls.insert(item.id, ending(call)) {
+                Some(before) if before == ending(call) => return,
                 Some(_) if call.result.is_none() => return,
                 _ => call_line(&indent, call),
             },
         };
-        self.end_line();
+        self.floor.clear();
         line.print();
     }
 
     fn speak(&mut self, item: &ChatItem, text: &str) {
         let spoken = self.spoken.insert(item.id, text.len()).unwrap_or(0);
         // A reply that shrinks has failed, and is being tried again.
-        let Some(more) = text.get(spoken..) else { return self.end_line() };
-        if !more.is_empty() && self.speaking != Some(item.id) {
-            self.end_line();
-            self.speaking = Some(item.id);
-            if !item.speaker.is_empty() {
-                Text::of(FAINT, format_args!("{}: ", item.speaker)).print_part();
-            }
-        }
-        Text::of(PLAIN, more).print_part();
+        let Some(more) = text.get(spoken..).filter(|more| !more.is_empty()) else { return };
+        let colon = if item.speaker.is_empty() { "" } else { ": " };
+        self.floor.say(item.id, format!("{}{colon}", item.speaker), more);
     }
+}
 
-    fn end_line(&mut self) {
-        if self.speaking.take().is_some() {
-            Text::default().print();
-        }
-    }
+fn ending(call: &ChatCall) -> Option<CallStatus> {
+    call.result.as_ref().map(|_| call.status)
 }
 
 fn call_line(indent: &str, call: &ChatCall) -> Text {

@@ -12,7 +12,10 @@ const GRAPH: &str = "g.graph.json";
 fn sandbox(graph: Value) -> Sandbox {
     let sandbox = Sandbox::with(graph);
     let rules = json!([
-        { "match": "^pay (?<n>\\d+)", "when": "tool_results.pay is undefined",
+        { "when": "instruction == 'mute'", "say": "{{ '' }}" },
+        { "when": "instruction == 'delegate' and prompt is startingwith('pay')",
+          "call": { "clerk": "{'request': prompt}" } },
+        { "match": "^pay (?<n>\\d+)", "when": "'pay' in tools and tool_results.pay is undefined",
           "call": { "pay": "{'amount': match.n | int}" } },
         { "when": "tool_results.pay is defined", "say": "Done." },
         { "match": "^recall", "say": [
@@ -31,14 +34,26 @@ fn model(input: &str) -> Sandbox {
     sandbox(json!({ "input": input, "nodes": nodes, "edges": chain(&["m"]) }))
 }
 
-fn cashier() -> Sandbox {
-    let amount = json!({ "amount": { "type": "integer" } });
+fn paying_agent() -> Value {
     let pay = json!({ "kind": "transform", "input": "Payment", "expr": "'paid ' ~ input.amount" });
     let tools = json!([{ "name": "pay", "description": "Pays.", "approval": true, "node": pay }]);
+    json!({ "kind": "agent", "tools": tools, "output": "string" })
+}
+
+fn cashier() -> Sandbox {
+    with_agent(paying_agent())
+}
+
+fn member(name: &str, node: Value) -> Value {
+    json!({ "name": name, "description": "Helps.", "node": node })
+}
+
+fn with_agent(node: Value) -> Sandbox {
+    let amount = json!({ "amount": { "type": "integer" } });
     sandbox(json!({
         "input": "string",
         "types": { "Payment": { "type": "object", "properties": amount, "required": ["amount"] } },
-        "nodes": { "cashier": { "kind": "agent", "tools": tools, "output": "string" } },
+        "nodes": { "cashier": node },
         "edges": chain(&["cashier"])
     }))
 }
@@ -186,4 +201,57 @@ fn a_piped_yes_approves_nothing() {
 fn a_graph_that_takes_no_messages_is_refused() {
     let sandbox = Sandbox::with(counter(&json!({ "total": 0 })));
     sandbox.chat("hello\n", &[]).assert_refused(&["this one takes integer"]);
+}
+
+#[test]
+fn an_agent_does_not_take_another_s_earlier_calls_for_its_own() {
+    let agents = [member("clerk", paying_agent()), member("auditor", json!({ "kind": "agent" }))];
+    let sandbox = with_agent(json!({ "kind": "parallel", "agents": agents, "output": "string" }));
+    sandbox.chat("pay 5\n/answer approve\n", &[]);
+    let both = sandbox.turn("recall").output();
+    for start in [
+        r#"clerk: user=pay 5;assistant={"amount":5};tool=paid 5;"#,
+        "auditor: user=pay 5;user=For context: [clerk] called tool: `pay`",
+    ] {
+        assert!(both.as_str().unwrap().contains(start), "{both}");
+    }
+}
+
+#[test]
+fn a_call_that_was_cut_off_is_remembered_with_what_it_had_done() {
+    let tools = [member("clerk", paying_agent())];
+    let sandbox = with_agent(
+        json!({ "kind": "agent", "instruction": "delegate", "tools": tools, "output": "string" }),
+    );
+    let arguments = ["--break-before", "cashier/clerk/answer"];
+    assert_eq!(sandbox.chat("pay 5\n/answer approve\n", &arguments).code, Some(3));
+    let recalled = sandbox.chat("/abandon\nrecall\n", &[]).stdout;
+    assert!(
+        recalled.contains(r#"`pay` was called with {"amount":5} and gave: paid 5"#),
+        "{recalled}"
+    );
+}
+
+#[test]
+fn replies_made_side_by_side_are_printed_whole_and_the_answer_comes_last() {
+    let agents = ["a", "b"].map(|name| member(name, json!({ "kind": "agent" })));
+    let sandbox = with_agent(json!({ "kind": "parallel", "agents": agents, "output": "string" }));
+    let rules = json!([{ "say": "one two three four" }]);
+    let model = json!({ "provider": "scripted", "delay_ms": 5, "rules": rules });
+    sandbox.write("superstep.json", &json!({ "version": 1, "models": { "default": model } }));
+    let printed = sandbox.chat("hi\n", &[]).stdout;
+    let (lanes, answer) = printed.split_once("answer: ").unwrap();
+    let mut lanes = Vec::from_iter(lanes.lines());
+    lanes.sort_unstable();
+    assert_eq!(lanes, ["a: one two three four", "b: one two three four"]);
+    assert_eq!(answer, "a: one two three four\n\nb: one two three four\n");
+}
+
+#[test]
+fn a_rejection_an_empty_reply_and_a_mistyped_command_are_all_told() {
+    let ran = cashier().chat("pay 5\n/answer reject\n/contine\n", &[]);
+    assert!(ran.stdout.contains(r#"✗ pay {"amount":5} → A person rejected"#), "{ran:#?}");
+    ran.assert_refused(&["no command `/contine`"]);
+    let mute = with_agent(json!({ "kind": "agent", "instruction": "mute" }));
+    assert_eq!(mute.chat("hi\n", &[]).stdout, "(no answer)\n");
 }

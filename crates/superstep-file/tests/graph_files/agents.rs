@@ -50,7 +50,8 @@ async fn sub_agents_see_the_session_the_conversation_and_the_graph_s_state() {
 
 #[tokio::test]
 async fn a_loop_s_limit_is_an_error_only_if_something_else_should_have_ended_it() {
-    let counting = scripted(json!([{ "say": "{{ messages | length }}" }]));
+    let round = "{{ 1 + messages | selectattr('role', 'eq', 'assistant') | list | length }}";
+    let counting = scripted(json!([{ "say": round }]));
     let with = |more: Json| {
         let mut node = json!({ "kind": "loop", "agents": [member("a", json!({ "kind": "agent" }))], "max_rounds": 3, "output": "string" });
         node.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -148,7 +149,16 @@ fn mistakes_in_agents_are_found_at_their_fields() {
     );
     let exit =
         json!({ "name": "exit", "node": { "kind": "transform", "expr": "1", "input": "any" } });
+    let around_a = |kind| member(kind, json!({ "kind": kind, "agents": [member("a", plain())] }));
     let cases = [
+        (
+            json!({ "kind": "sequential", "agents": [around_a("parallel"), around_a("deep_agent"), member("a", plain())] }),
+            vec!["agents.0.node.agents.0.name"],
+        ),
+        (
+            json!({ "kind": "sequential", "agents": [around_a("parallel"), around_a("loop")] }),
+            vec!["agents.1.node.agents.0.name"],
+        ),
         (json!({ "kind": "sequential" }), vec!["agents"]),
         (json!({ "kind": "supervisor" }), vec!["agents"]),
         (

@@ -2,6 +2,8 @@
 
 use superstep_core::Message;
 
+use super::view::ChatCall;
+
 const NOT_MADE: &str = "This call was not made.";
 const CUT_OFF: &str =
     "This call was begun but gave no result, so it may or may not have taken effect.";
@@ -14,7 +16,8 @@ pub(super) struct Round {
 #[derive(Clone)]
 enum Outcome {
     NotMade,
-    Begun,
+    /// With a line for each call that gave a result inside it.
+    Begun(String),
     Answered(Box<Message>),
 }
 
@@ -26,7 +29,19 @@ impl Round {
     }
 
     pub(super) fn begin(&mut self, call: usize) {
-        self.outcomes[call] = Outcome::Begun;
+        if !matches!(self.outcomes[call], Outcome::Begun(_)) {
+            self.outcomes[call] = Outcome::Begun(String::new());
+        }
+    }
+
+    /// Should the call give no result, a model that is not told of this may have it done again.
+    pub(super) fn did_inside(&mut self, call: usize, inner: &ChatCall) {
+        if let Outcome::Begun(done) = &mut self.outcomes[call] {
+            let (tool, arguments) = (&inner.tool, &inner.arguments);
+            let result = inner.result.as_deref().unwrap_or_default();
+            *done +=
+                &format!("\nInside it, `{tool}` was called with {arguments} and gave: {result}");
+        }
     }
 
     /// The model must remember the call that was made, not the one that it asked for.
@@ -43,7 +58,7 @@ impl Round {
         let calls = self.request.tool_calls.iter().zip(&self.outcomes);
         let results = calls.map(|(call, outcome)| match outcome {
             Outcome::NotMade => Message::tool_result(call, NOT_MADE),
-            Outcome::Begun => Message::tool_result(call, CUT_OFF),
+            Outcome::Begun(done) => Message::tool_result(call, format!("{CUT_OFF}{done}")),
             Outcome::Answered(result) => Message::clone(result),
         });
         std::iter::once(self.request.clone()).chain(results)

@@ -1,6 +1,7 @@
 //! Folds one run's journal into a turn of a conversation.
 
 mod calls;
+mod ending;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -210,23 +211,6 @@ impl Transcript {
             self.set_reply(address, &output.parse().unwrap_or_default());
         } else {
             self.answer_call(address, output);
-        }
-    }
-
-    /// The output is an item of its own unless a model has just said it.
-    fn complete(&mut self, output: &Json) {
-        self.hold_calls(&[]);
-        self.answer = input::answer(output);
-        let Some(answer) = &self.answer else { return };
-        let data = |text: &str| serde_json::from_str::<Json>(text).ok();
-        let is_said = self.items.iter().any(|item| match &item.act {
-            Act::Reply(ChatReply { text, is_data, .. }) if item.parent.is_none() => {
-                *text == answer.content || (*is_data && data(text).as_ref() == Some(output))
-            }
-            _ => false,
-        });
-        if !is_said {
-            self.add(&Address::root(), Act::Reply(reply_of(answer)));
         }
     }
 

@@ -46,7 +46,7 @@ pub struct ChatItem {
     pub id: u32,
     /// The tool call that it happened inside.
     pub parent: Option<u32>,
-    /// The name of the agent or node; empty for the graph's own output.
+    /// The name of the agent or node. The graph's own output has none, or is set apart as `answer`.
     pub speaker: String,
     /// What it is.
     pub act: Act,
@@ -65,6 +65,8 @@ pub enum Act {
         /// That agent's name.
         to: String,
     },
+    /// The run completed with nothing to say.
+    Silence,
 }
 
 /// A reply, as far as it has come.
@@ -91,6 +93,13 @@ pub struct ChatCall {
     pub status: CallStatus,
     /// What the model was told.
     pub result: Option<String>,
+}
+
+impl ChatCall {
+    /// Whether it asks to hand control to another agent.
+    pub fn is_transfer(&self) -> bool {
+        self.tool == superstep_agent::TRANSFER_TOOL
+    }
 }
 
 /// Where a tool call stands.

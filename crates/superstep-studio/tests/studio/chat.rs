@@ -64,6 +64,7 @@ fn story(turn: &TurnView) -> Vec<String> {
         Act::Reply(reply) => Some(format!("{speaker}: {}", reply.text)),
         Act::Call(call) => Some(format!("{speaker} calls {}: {:?}", call.tool, call.status)),
         Act::Transfer { to } => Some(format!("{speaker} → {to}")),
+        Act::Silence => Some("silence".to_owned()),
     };
     turn.items.iter().filter_map(line).collect()
 }

@@ -56,7 +56,7 @@ pub(super) fn problems(members: &[Member], owner: &Node, are_chosen: bool) -> Ve
             (true, _) => {
                 Some(format!("`{name}` names a part of every such agent; choose another name"))
             }
-            (_, true) => Some(format!("there is already an agent `{name}`")),
+            (_, true) => Some(name_is_taken(name)),
             _ => name_problem(name).map(|why| why.to_string()),
         };
         problems.extend(clash.map(|why| problem(format!("agents.{index}.name"), why)));
@@ -67,7 +67,43 @@ pub(super) fn problems(members: &[Member], owner: &Node, are_chosen: bool) -> Ve
             problems.push(problem(format!("agents.{index}.description"), why));
         }
     }
+    problems.extend(namesakes(owner));
     problems
+}
+
+/// An agent takes what was said under its name for its own, at whatever depth that was. Two
+/// namesakes are reported by the innermost agent around both.
+fn namesakes(owner: &Node) -> Vec<FieldProblem> {
+    let (mut problems, mut taken) = (Vec::new(), vec![owner.name.as_str()]);
+    taken.extend(conversing(owner).map(|(_, member)| member.name.as_str()));
+    for (index, member) in conversing(owner) {
+        let inner = names_within(member, &format!("agents.{index}"));
+        for (field, name) in inner.iter().filter(|(_, name)| *name != member.name) {
+            if taken.contains(name) {
+                problems.push(problem(field.clone(), name_is_taken(name)));
+            }
+        }
+        taken.extend(inner.into_iter().map(|(_, name)| name));
+    }
+    problems
+}
+
+/// The sub-agents that share an agent's conversation, which a deep agent's do not.
+fn conversing(owner: &Node) -> impl Iterator<Item = (&usize, &Node)> {
+    owner.agents.iter().filter(|_| owner.kind != "deep_agent")
+}
+
+/// The field and the name of each agent in the conversation of the one whose entry is at `entry`.
+fn names_within<'a>(owner: &'a Node, entry: &str) -> Vec<(String, &'a str)> {
+    let names = conversing(owner).flat_map(|(index, member)| {
+        let entry = format!("{entry}.node.agents.{index}");
+        [vec![(format!("{entry}.name"), member.name.as_str())], names_within(member, &entry)]
+    });
+    names.flatten().collect()
+}
+
+fn name_is_taken(name: &str) -> String {
+    format!("there is already an agent `{name}`")
 }
 
 pub(super) fn any_breaks_loop(owner: &Node) -> bool {

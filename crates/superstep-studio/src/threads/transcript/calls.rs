@@ -8,7 +8,6 @@ use super::{Transcript, outwards};
 use crate::threads::round::Round;
 use crate::threads::view::{Act, CallStatus, ChatCall};
 
-const TRANSFER: &str = "transfer_to_agent";
 const SHOWN_BYTES: usize = 8192;
 
 #[derive(Default)]
@@ -110,7 +109,13 @@ impl Transcript {
         if !matches!(call.status, CallStatus::Failed | CallStatus::Rejected) {
             call.status = CallStatus::Done;
         }
-        let is_transfer = call.tool == TRANSFER && call.status == CallStatus::Done;
+        let call = call.clone();
+        if call.status == CallStatus::Done {
+            for outer in outwards(address).skip(1) {
+                self.calls.remember(&outer, |round, place| round.did_inside(place, &call));
+            }
+        }
+        let is_transfer = call.is_transfer() && call.status == CallStatus::Done;
         let arguments = is_transfer.then(|| serde_json::from_str::<Json>(&call.arguments).ok());
         if let Some(Json::String(to)) = arguments.flatten().map(|it| it["agent_name"].clone()) {
             *self.edit(self.calls.by_address[address].item) = Act::Transfer { to };
