@@ -109,6 +109,24 @@ pub(crate) async fn restore_graph(studio: Studio<'_>, file: String) -> Reply<Gra
     studio.restore_graph(&file)
 }
 
+/// The deleted graphs that can be brought back.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn deleted_graphs(studio: Studio<'_>) -> Reply<Vec<String>> {
+    studio.deleted_graphs()
+}
+
+/// Keeps the edit that a field would make if it were left now; null once it has been left.
+#[tauri::command]
+#[specta::specta]
+pub(crate) async fn note_typing(
+    studio: Studio<'_>,
+    file: String,
+    typing: Option<Edit>,
+) -> Reply<()> {
+    studio.note_typing(&file, typing)
+}
+
 /// Renames a node, type, field or the graph in every file, as one undo step.
 #[tauri::command]
 #[specta::specta]

@@ -131,14 +131,16 @@ test("keys pressed in a panel do not delete from the canvas", async ({ studio })
 test("unsaved edits come back after the app is killed", async ({ machine, studio }) => {
   await studio.select("validate");
   await studio.fill("description", "Never saved");
-  await studio.select("start");
+  await studio.select("approve");
   await eventually(() => studio.text(studio.node("validate"))).toContain("Never saved");
-  await eventually(() => machine.filesWith("Never saved")).not.toEqual([]);
+  await studio.fill("description", "Still typing");
+  await eventually(() => machine.filesWith("Still typing")).not.toEqual([]);
   await machine.killStudio();
   expect(machine.read(REFUND)).not.toContain("Never saved");
 
   const again = await machine.openStudio();
   await eventually(() => again.text(again.node("validate"))).toContain("Never saved");
+  expect(await again.text(again.node("approve"))).toContain("Still typing");
   await again.press("Save them");
   await eventually(() => machine.read(REFUND)).toContain("Never saved");
 });

@@ -1,5 +1,7 @@
 //! Finds what is wrong with a graph whose parts have been read.
 
+mod branches;
+mod connections;
 mod exclusive;
 mod expressions;
 mod fixes;
@@ -26,10 +28,12 @@ static COMPILED: Recent<(String, blake3::Hash), Vec<FieldProblem>> = Recent::new
 /// The checks that need only the graph files.
 pub(crate) fn on_its_own(graph: &Graph, json: &Json, findings: &mut Findings) {
     structure::check(graph, findings);
+    branches::check(graph, findings);
     for (name, schema) in &graph.declared_types {
         keywords::check(schema, &Place::top("types").at(name), findings);
     }
     types::check(graph, findings);
+    types::check_missing_rows(graph, findings);
     expressions::check(graph, json, findings);
     state::check(graph, findings);
 }
@@ -57,7 +61,10 @@ pub(crate) fn with_connections(
             false => kind.check(node, &with),
         };
         for problem in own.into_iter().chain(node.tool_problems(&with)) {
-            findings.error(place.along(&problem.field), problem.message);
+            let place = place.along(&problem.field);
+            if connections::ask_to_choose(&place, &kind.uses(), connections, findings).is_none() {
+                findings.error(place, problem.message);
+            }
         }
         match kind.takes(&with.around) {
             Some(wanted) => {

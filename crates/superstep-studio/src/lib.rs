@@ -56,6 +56,6 @@ pub use window::{
 pub use window::{BuildEvent, BuildStage, ExportReport};
 pub use window::{ChatView, Sent};
 pub use window::{
-    CodePreview, EditOutcome, ExampleGraph, ExcerptLine, NodeTrial, PinView, example_graphs,
+    CodePreview, EditOutcome, ExampleGraph, ExcerptLine, NodeTrial, OnDisk, PinView, example_graphs,
 };
 pub use workspace::Workspace;

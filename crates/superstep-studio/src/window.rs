@@ -28,7 +28,7 @@ pub use self::connections::{
     ConnectionDraft, ConnectionSort, ConnectionView, Section, ServedTool, check_keychain,
     connection_sorts, store_key,
 };
-pub use self::draft::Keep;
+pub use self::draft::{Keep, OnDisk};
 pub use self::editor::{
     EditOutcome, ExampleGraph, ExcerptLine, GraphEntry, GraphView, PinView, example_graphs,
 };

@@ -2,6 +2,7 @@ import { type NodeProps, NodeResizeControl } from "@xyflow/react";
 import { useState } from "react";
 import type { Edit } from "../bindings";
 import { edit } from "../editor/store";
+import { endTyping, keepTyping } from "../form/typing";
 import { Markdown } from "../markdown/Markdown";
 import { editInPlace, useInPlace } from "./connecting";
 import type { NoteNode } from "./scene";
@@ -22,6 +23,7 @@ export function NoteCard({ data: { note }, selected, draggable }: NodeProps<Note
     editInPlace({});
     if (typed.trim() === "") edit({ type: "delete_note", id });
     else if (typed !== text) edit(setting({ text: typed }));
+    endTyping();
   }
 
   async function resize({ width, height }: Size) {
@@ -44,6 +46,7 @@ export function NoteCard({ data: { note }, selected, draggable }: NodeProps<Note
           aria-label="Note"
           placeholder="Write a note. Markdown works."
           defaultValue={text}
+          onChange={({ target }) => keepTyping(["notes", id, "text"], target.value)}
           onBlur={({ target }) => leave(target.value)}
           onKeyDown={(event) => {
             if (event.key !== "Escape") return;

@@ -1,5 +1,6 @@
+import { useViewport } from "@xyflow/react";
 import { Package, Waves } from "lucide-react";
-import { type MouseEvent, memo } from "react";
+import { type MouseEvent, memo, type ReactNode } from "react";
 import type { Outline } from "../bindings";
 import { WireValue } from "../debugger/WireValue";
 import { ProblemIcon } from "../editor/Problems";
@@ -49,8 +50,8 @@ export const WireLabel = memo((props: Props) => {
   const says = Boolean(arms.length || problems.length || wire.delivery || remarksOf(wire) || value);
   if (!says && !withTools) return null;
 
-  const { x, y, width, flat } = labelPlace(wire.points);
-  const transform = `translate(-50%, -50%) translate(${x}px, ${y}px)`;
+  const { x, y, width, flat, side } = labelPlace(wire.points);
+  const transform = `translate(${(side - 1) * 50}%, -50%) translate(${x - side * 10}px, ${y}px)`;
   // With no arm named, the one to edit is the case that was added last.
   const arm =
     arms[
@@ -62,9 +63,9 @@ export const WireLabel = memo((props: Props) => {
     ];
   if (open && arm && editable) {
     return (
-      <div className="in-place nopan nowheel" style={{ transform }}>
+      <InPlace x={x} y={y}>
         <ConditionEditor outline={outline} to={wire.target} arm={arm} />
-      </div>
+      </InPlace>
     );
   }
   return (
@@ -74,6 +75,17 @@ export const WireLabel = memo((props: Props) => {
     </div>
   );
 });
+
+/** Keeps its size however far the canvas is zoomed out. */
+function InPlace({ x, y, children }: { x: number; y: number; children: ReactNode }) {
+  const { zoom } = useViewport();
+  const transform = `translate(-50%, -50%) translate(${x}px, ${y}px) scale(${1 / zoom})`;
+  return (
+    <div className="in-place nopan nowheel" style={{ transform }}>
+      {children}
+    </div>
+  );
+}
 
 function Words({ outline, wire, selected, editable, width }: Props & { width: number }) {
   const { id, arms, problems, delivery } = wire;

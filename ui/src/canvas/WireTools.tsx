@@ -1,5 +1,6 @@
 // What the selected wire offers.
 import { useReactFlow } from "@xyflow/react";
+import type { Position } from "../bindings";
 import { CommandButton } from "../commands/CommandButton";
 import { useSelectionCommands } from "../commands/useSelectionCommands";
 import { useWireCommands } from "../commands/useWireCommands";
@@ -19,11 +20,20 @@ export function WireTools() {
   );
 }
 
+const CLEAR_OF_DOT = 15;
+
+/** A little way along a wire, so that the dot where it starts can still start another. */
+function pastTheDot([dot, next]: Position[]) {
+  if (!dot || !next) return dot;
+  const along = (axis: "x" | "y") => dot[axis] + Math.sign(next[axis] - dot[axis]) * CLEAR_OF_DOT;
+  return { x: along("x"), y: along("y") };
+}
+
 /** Dragging one end leaves the wire hanging from the other. */
 export function WireGrips({ wire }: { wire: DrawnWire }) {
   const flow = useReactFlow();
   const grips = [
-    { end: "source", at: wire.points[0], node: wire.target, side: "input" },
+    { end: "source", at: pastTheDot(wire.points), node: wire.target, side: "input" },
     { end: "target", at: wire.points.at(-1), node: wire.source, side: "output" },
   ] as const;
   return grips.map(({ end, at, node, side }) => (

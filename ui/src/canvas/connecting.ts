@@ -3,7 +3,7 @@ import { create } from "zustand";
 import type { Edit, Outline } from "../bindings";
 import { select } from "../shell/navigation";
 import { editDrawing, pickNode } from "./editing";
-import { type Arm, partsOf, type Wire, wireId } from "./wires";
+import { type Arm, partsOf, type Wire, wireId, wiresOf } from "./wires";
 
 /** A plain edge, one that is taken when its source fails, or an arm of a branch. */
 export type Joint = "edge" | "error" | "case" | "else";
@@ -28,6 +28,22 @@ export function removing({ source: from, target: to, edge, arms, onError }: Wire
   if (onError) return [{ type: "disconnect_error", from, to }];
   const disconnect: Edit = { type: "disconnect", from, to };
   return edge && arms.length > 0 ? [disconnect, disconnect] : [disconnect];
+}
+
+/** Edits that lead a node's wires past it, if it has one plain edge out and so one way to do that. */
+export function bypassing(outline: Outline, name: string): Edit[] {
+  const wires = wiresOf(outline);
+  const [out, ...others] = wires.filter(({ source, onError }) => source === name && !onError);
+  const isPlain = ({ edge }: Wire) => !edge || (edge.map.length === 0 && !edge.only);
+  if (!out?.edge || out.arms.length + others.length > 0 || !isPlain(out)) return [];
+  const to = out.target;
+  const isNew = ({ source }: Wire) =>
+    source !== to && !wires.some((one) => one.edge && one.id === wireId(source, to));
+  return wires
+    .filter((one) => one.target === name && !one.onError && isPlain(one) && isNew(one))
+    .flatMap((one) =>
+      partsOf(one).map((wire): Edit => ({ type: "reconnect", wire, from: one.source, to })),
+    );
 }
 
 function show(from: string, to: string, joint: Joint) {
@@ -57,7 +73,15 @@ export function askToConnect(outline: Outline, from: string, joint = usualJoint(
 }
 
 export async function convert(outline: Outline, wire: Wire, joint: Joint) {
-  await editDrawing(outline, ...removing(wire), joining(wire.source, wire.target, joint));
+  const keepsMapping = (joint === "case" || joint === "else") && Boolean(wire.edge?.map.length);
+  // Only in a workflow does an edge carry data beside the arm that decides whether its target runs.
+  if (keepsMapping && outline.mode !== "workflow") {
+    throw new Error(
+      "A case cannot map fields. Put a `passthrough` on this wire, which moves the mapping behind it, and branch to that.",
+    );
+  }
+  const removed = keepsMapping ? [] : removing(wire);
+  await editDrawing(outline, ...removed, joining(wire.source, wire.target, joint));
   show(wire.source, wire.target, joint);
 }
 

@@ -7,7 +7,7 @@ import { moveBreakpoints } from "../debugger/breakpoints";
 import { change, edit, editLatest, rename } from "../editor/store";
 import { useFocus } from "../shell/focus";
 import { select } from "../shell/navigation";
-import { removing } from "./connecting";
+import { bypassing, removing } from "./connecting";
 import { KindIcon } from "./KindIcon";
 import { holdStill } from "./layout";
 import { boxOf, move, selectedIds, selectionIn } from "./selection";
@@ -51,7 +51,9 @@ export function askToExtract(nodes: string[]) {
 
 export async function deleteSelection(outline: Outline) {
   const { nodes, notes, wires } = selectionIn(outline);
+  const [only] = nodes.length === 1 && wires.length === 0 ? nodes : [];
   const edits = [
+    ...(only ? bypassing(outline, only) : []),
     ...wires.flatMap(removing),
     ...notes.map((id): Edit => ({ type: "delete_note", id })),
     ...nodes.map((name): Edit => ({ type: "delete_node", name })),

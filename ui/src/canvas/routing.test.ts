@@ -1,6 +1,6 @@
 import type { Rect } from "@xyflow/react";
 import { expect, test } from "vitest";
-import { type Route, routeAll } from "./routing";
+import { labelPlace, type Route, routeAll } from "./routing";
 
 const card = (column: number, row: number): Rect => ({
   x: column * 280,
@@ -43,4 +43,10 @@ test("on a full grid, no wire between any two cards passes through a card", () =
       expect(crossed, `${source} to ${target}`).toEqual([]);
     }
   }
+});
+
+test("the label of a wire from a card to itself hangs away from the card", () => {
+  const points = routeAll(new Map([["a", card(0, 0)]]), [link("a", "a")]).get("aa") ?? [];
+  const { x, side } = labelPlace(points);
+  expect(side).toBe(Math.sign(x - 100));
 });

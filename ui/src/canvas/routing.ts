@@ -168,9 +168,20 @@ export function svgPath(points: Route): string {
     .join("");
 }
 
+/** A label centred on a bend this near to a card would slide under it. */
+const TIGHT_BEND = 120;
+
+/** Which way an upright stretch faces, if it is the outside of a tight U: 1 for right, -1 for left. */
+function outwards(x: number, before?: Point, after?: Point): number {
+  const [a, b] = [x - (before?.x ?? x), x - (after?.x ?? x)];
+  return a * b > 0 && Math.min(Math.abs(a), Math.abs(b)) < TIGHT_BEND ? Math.sign(a) : 0;
+}
+
+type LabelPlace = Point & { width: number; flat: boolean; side: number };
+
 /** Where a wire's label goes: on the stretch with the most room, and no wider than that room. */
-export function labelPlace(points: Route): Point & { width: number; flat: boolean } {
-  const places = segments(points).map(([a, b]) => {
+export function labelPlace(points: Route): LabelPlace {
+  const places = segments(points).map(([a, b], index) => {
     const length = distance(a, b);
     const flat = a.y === b.y;
     return {
@@ -178,8 +189,11 @@ export function labelPlace(points: Route): Point & { width: number; flat: boolea
       y: (a.y + b.y) / 2,
       width: flat ? Math.min(220, Math.max(44, length - 22)) : 240,
       flat,
+      side: flat ? 0 : outwards(a.x, points[index - 1], points[index + 2]),
       room: flat ? length / 3 : length,
     };
   });
-  return places.sort((a, b) => b.room - a.room)[0] ?? { x: 0, y: 0, width: 0, flat: false };
+  return (
+    places.sort((a, b) => b.room - a.room)[0] ?? { x: 0, y: 0, width: 0, flat: false, side: 0 }
+  );
 }

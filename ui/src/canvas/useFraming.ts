@@ -17,8 +17,13 @@ import { boxOf, selectedIds } from "./selection";
 export const MIN_ZOOM = 0.02;
 /** Below this, small print cannot be read and is not drawn. */
 const READABLE_ZOOM = 0.35;
+/** A graph that grows is not shrunk below this to stay in view. */
+const COMFORTABLE_ZOOM = 0.55;
 const WORKING_ZOOM = 0.8;
 const PADDING = { top: "20px", x: "24px", bottom: "32px" } as const;
+
+/** The view as the last fit left it. Any other has been steered by the user. */
+let fitted: Viewport | undefined;
 
 export function areaInView({ x, y, zoom }: Viewport, size: { width: number; height: number }) {
   return { x: -x / zoom, y: -y / zoom, width: size.width / zoom, height: size.height / zoom };
@@ -33,7 +38,10 @@ export function useCamera() {
   }
   return {
     fitting,
-    fit: (outline: Outline) => flow.setViewport(fitting(boundsOf(outline))),
+    fit(outline: Outline) {
+      fitted = fitting(boundsOf(outline));
+      flow.setViewport(fitted);
+    },
     inView: (viewport = flow.getViewport()) => areaInView(viewport, viewportStore.getState()),
     /** Centres a point, near enough to read. */
     lookAt({ x, y }: { x: number; y: number }) {
@@ -51,7 +59,6 @@ export function useFraming(outline: Outline, scene: Scene) {
   const flow = useReactFlow();
   const camera = useCamera();
   const ref = useRef<HTMLDivElement>(null);
-  const fitted = useRef<Viewport>(null);
   const [drawn, setDrawn] = useState<Rect>();
   const [far, setFar] = useState(false);
   const selected = useFocus((state) => {
@@ -68,11 +75,11 @@ export function useFraming(outline: Outline, scene: Scene) {
   }
 
   /** Fits the graph if the view is still as the last fit left it, and says whether it did. */
-  const refit = useEffectEvent(() => {
-    const [now, before] = [flow.getViewport(), fitted.current];
+  const refit = useEffectEvent((least = READABLE_ZOOM) => {
+    const [now, before] = [flow.getViewport(), fitted];
     const steered = before && (now.x !== before.x || now.y !== before.y);
     let next = camera.fitting(boundsOf(outline));
-    const fits = next.zoom >= READABLE_ZOOM;
+    const fits = next.zoom >= least;
     if (steered || (before && !fits)) {
       follow(now);
       return false;
@@ -81,13 +88,14 @@ export function useFraming(outline: Outline, scene: Scene) {
       const { x = 0, y = 0 } = boxesOf(outline).get("start") ?? {};
       next = { x: 80 - x * WORKING_ZOOM, y: 40 - y * WORKING_ZOOM, zoom: WORKING_ZOOM };
     }
-    fitted.current = next;
+    fitted = next;
     flow.setViewport(next);
     follow(next);
     return fits;
   });
 
   useEffect(() => {
+    fitted = undefined;
     refit();
     const observer = new ResizeObserver(() => refit());
     if (ref.current) observer.observe(ref.current);
@@ -97,7 +105,7 @@ export function useFraming(outline: Outline, scene: Scene) {
   const bringIntoView = useEffectEvent((id: string) => {
     const box = boxOf(outline, id) ?? scene.wires.find((wire) => wire.id === id)?.box;
     // Anything that can be clicked stays put, or it would jump from under the pointer.
-    if (box && !meet(camera.inView(), box) && !refit()) camera.lookAt(middle(box));
+    if (box && !meet(camera.inView(), box) && !refit(COMFORTABLE_ZOOM)) camera.lookAt(middle(box));
   });
   useEffect(() => {
     if (selected) bringIntoView(selected);
@@ -107,8 +115,12 @@ export function useFraming(outline: Outline, scene: Scene) {
   }, [spotlight]);
 
   // A node that is added may push others out of view.
-  const grew = useEffectEvent((_count: number) => {
-    if (!holds(camera.inView(), boundsOf(outline))) refit();
+  const known = useRef(outline.nodes.length);
+  const grew = useEffectEvent((count: number) => {
+    const newest = count > known.current && boxOf(outline, outline.nodes.at(-1)?.name ?? "");
+    known.current = count;
+    if (holds(camera.inView(), boundsOf(outline)) || refit(COMFORTABLE_ZOOM)) return;
+    if (newest && !holds(camera.inView(), newest)) camera.lookAt(middle(newest));
   });
   useEffect(() => grew(outline.nodes.length), [outline.nodes.length]);
 

@@ -1,4 +1,12 @@
-import { CommandIcon, FilePlus2, FolderOpen, Package, Plug, Workflow } from "lucide-react";
+import {
+  ArchiveRestore,
+  CommandIcon,
+  FilePlus2,
+  FolderOpen,
+  Package,
+  Plug,
+  Workflow,
+} from "lucide-react";
 import { showConnections } from "../connections/ConnectionsPage";
 import { showDialog } from "../controls/dialog";
 import { showPicker } from "../controls/picker";
@@ -6,7 +14,7 @@ import { useCurrentGraph, useGraph } from "../editor/store";
 import { ExportDialog } from "../export/ExportDialog";
 import { rootFile, useFocus } from "../shell/focus";
 import { chooseFolder } from "../workspace/actions";
-import { askForNewGraph, graphCommands, pickGraph } from "../workspace/graphs";
+import { askForNewGraph, graphCommands, pickDeletedGraph, pickGraph } from "../workspace/graphs";
 import { type Command, keysOf } from "./command";
 import { useCanvasCommands } from "./useCanvasCommands";
 import { useRunCommands } from "./useRunCommands";
@@ -32,6 +40,7 @@ export function useCommands() {
       run: pickGraph,
     },
     newGraph: { name: "New graph", icon: FilePlus2, keys: ["$mod+n"], run: askForNewGraph },
+    restoreGraph: { name: "Restore a deleted graph", icon: ArchiveRestore, run: pickDeletedGraph },
     openFolder: { name: "Open folder", icon: FolderOpen, keys: ["$mod+o"], run: chooseFolder },
     connections: { name: "Connections", icon: Plug, run: () => showConnections() },
     exportCrate: {

@@ -36,9 +36,10 @@ function focusSettings() {
 }
 
 /** Enter and Escape lead between the canvas and the form, and mean other things elsewhere. */
-function travelling(): Shortcut[] {
+function travelling({ target }: KeyboardEvent): Shortcut[] {
   if (focusIsIn(SETTINGS)) return [{ keys: ["Escape"], whileTyping: true, run: focusCanvas }];
-  const onCanvas = document.activeElement?.matches("body, .react-flow");
+  // Not the active element, which is the body too once this Enter has closed a field.
+  const onCanvas = target instanceof Element && target.matches("body, .react-flow");
   return onCanvas ? [{ keys: ["Enter"], run: focusSettings }] : [];
 }
 
@@ -53,7 +54,7 @@ export function useShortcuts(commands: Command[]) {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const shortcuts: Shortcut[] = [
-      ...travelling(),
+      ...travelling(event),
       ...commands,
       ...Object.entries(ARROWS).flatMap(([key, { x, y }]) => [
         { keys: [key], onCanvas: true, run: () => walk({ x, y }) },

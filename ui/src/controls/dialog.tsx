@@ -36,12 +36,28 @@ type Props = {
   children: ReactNode;
 };
 
+/** A form starts in its first field, not on a button above it. */
+function focusFirstField(event: Event) {
+  const field =
+    event.target instanceof Element &&
+    event.target.querySelector<HTMLElement>(
+      "[data-form] :is(input, select, .cm-content, .segmented button)",
+    );
+  if (!field) return;
+  event.preventDefault();
+  field.focus();
+}
+
 export function Dialog({ title, look, onClose = closeDialog, children }: Props) {
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="backdrop" />
-        <Radix.Content className={`dialog ${look ?? ""}`} aria-describedby={undefined}>
+        <Radix.Content
+          className={`dialog ${look ?? ""}`}
+          aria-describedby={undefined}
+          onOpenAutoFocus={focusFirstField}
+        >
           {look === "bare" ? (
             <Radix.Title hidden>{title}</Radix.Title>
           ) : (

@@ -1,12 +1,25 @@
-import type { GraphView } from "../bindings";
+import { FileX } from "lucide-react";
+import type { GraphView, OnDisk } from "../bindings";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
+import { Empty } from "../controls/Empty";
 import { unpin } from "../inspector/trials";
-import { resolveConflict, save } from "./store";
+import { resolveConflict, save, undo } from "./store";
+
+/** What happened to the file, and the choice that gives way to it. */
+const CONFLICTS: Record<OnDisk, { what: string; yielding: string }> = {
+  graph: { what: "changed on disk", yielding: "Load from disk" },
+  unreadable: {
+    what: "changed on disk into something that cannot be read, such as a half-done merge,",
+    yielding: "Show the fault",
+  },
+  missing: { what: "was deleted or moved", yielding: "Discard mine" },
+};
 
 /** What the user must know about the graph before editing or running it. */
 export function GraphNotices({ view }: { view: GraphView }) {
   const { file, conflict, recovered, pins } = view;
+  const { what, yielding } = CONFLICTS[view.on_disk];
   const pinned = pins.map((pin) => {
     const name = pin.file === file ? `\`${pin.node}\`` : `\`${pin.node}\` in ${pin.file}`;
     return pin.stale ? `${name} (stale)` : name;
@@ -18,12 +31,12 @@ export function GraphNotices({ view }: { view: GraphView }) {
           tone="warning"
           actions={
             <>
-              <Button onClick={() => resolveConflict("disk")}>Load from disk</Button>
+              <Button onClick={() => resolveConflict("disk")}>{yielding}</Button>
               <Button onClick={() => resolveConflict("mine")}>Keep mine</Button>
             </>
           }
         >
-          {file} changed on disk while you had unsaved edits.
+          {file} {what} while you had unsaved edits.
         </Callout>
       )}
       {recovered && !conflict && (
@@ -52,7 +65,16 @@ export function GraphNotices({ view }: { view: GraphView }) {
 }
 
 /** In place of the canvas, for a file that does not parse. */
-export function Unreadable({ view: { file, problems, excerpt } }: { view: GraphView }) {
+export function Unreadable({ view }: { view: GraphView }) {
+  const { file, problems, excerpt } = view;
+  if (view.on_disk === "missing") {
+    return (
+      <Empty icon={FileX}>
+        <p>{file} was deleted or moved. It reloads here if it comes back.</p>
+        {view.can_undo && <Button onClick={undo}>Bring it back, unsaved</Button>}
+      </Empty>
+    );
+  }
   return (
     <div className="unreadable stack">
       <h2 className="title">{file} cannot be read</h2>

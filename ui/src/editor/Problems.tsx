@@ -38,10 +38,17 @@ function Fixes({ problem: { file, fixes } }: { problem: Problem }) {
   );
 }
 
+/** The part of a field that a problem is about. A number is a line or an item, and says little. */
+function partOf({ field }: Problem): string | undefined {
+  const last = field?.split(".").slice(1).at(-1);
+  return last && Number.isNaN(Number(last)) ? last : undefined;
+}
+
 /** Problems beside what they are about, each with its fixes. */
-export function ProblemNotes({ problems }: { problems: Problem[] }) {
+export function ProblemNotes({ problems, ofField }: { problems: Problem[]; ofField?: boolean }) {
   return problems.map((problem) => (
     <Callout key={keyOf(problem)} tone={problem.severity}>
+      {ofField && partOf(problem) && <strong>{partOf(problem)}: </strong>}
       {withCode(problem.message)}
       <Fixes problem={problem} />
     </Callout>

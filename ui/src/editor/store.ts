@@ -102,5 +102,6 @@ export const rename = (what: Rename) => change((file) => commands.rename(file, w
 export const undo = () => change(commands.undo);
 export const redo = () => change(commands.redo);
 export const save = () => send(commands.saveGraph);
-export const resolveConflict = (keep: "mine" | "disk") =>
-  send((file) => commands.resolveConflict(file, keep));
+export async function resolveConflict(keep: "mine" | "disk") {
+  showOutcome((await send((file) => commands.resolveConflict(file, keep))).outcome, false);
+}

@@ -32,6 +32,7 @@ export function CodeField({ path: steps, ...field }: Props) {
     <div className="code-field" onFocusCapture={() => setVisited(true)}>
       <TextField
         {...field}
+        path={path}
         extensions={extensions}
         onType={(now) => setTyped({ text: now, over: field.value })}
       />

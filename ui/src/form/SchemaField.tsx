@@ -89,7 +89,7 @@ function Control({ label, schema, value, required, onChange }: FieldProps) {
       if (path && language && language !== "text") {
         return <CodeField {...field} language={language} path={path} />;
       }
-      return <TextField {...field} language={language} placeholder={fallback} />;
+      return <TextField {...field} language={language} placeholder={fallback} path={path} />;
     }
     case "number":
       return (

@@ -1,6 +1,7 @@
 import type { Extension } from "@codemirror/state";
 import { useState } from "react";
 import { CodeEditor, type Language } from "../controls/CodeEditor";
+import { endTyping, keepTyping } from "./typing";
 
 type Props = {
   label: string;
@@ -10,13 +11,16 @@ type Props = {
   placeholder?: string;
   extensions?: Extension;
   autoFocus?: boolean;
+  /** Its place in the graph's file, if it has one. */
+  path?: string[] | null;
   onType?: (text: string) => void;
   onCommit: (text: string) => void;
 };
 
 /** Text that is handed over on Enter or on leaving the field, so that one edit is one undo step. */
 export function TextField(props: Props) {
-  const { label, value, language, placeholder, extensions, autoFocus, onType, onCommit } = props;
+  const { label, value, language, placeholder, extensions, autoFocus, path, onType, onCommit } =
+    props;
   // A committed draft stays in view until the value answers: a refused edit loses no typing.
   const [draft, setDraft] = useState<{ text: string; committed: boolean }>();
   const [seen, setSeen] = useState(value);
@@ -28,12 +32,15 @@ export function TextField(props: Props) {
   const text = draft?.text ?? value;
   function type(typed: string) {
     setDraft({ text: typed, committed: false });
+    if (path) keepTyping(path, typed);
     onType?.(typed);
   }
   function commit() {
-    if (!draft || draft.committed) return;
-    setDraft(text === value ? undefined : { text, committed: true });
-    if (text !== value) onCommit(text);
+    if (draft && !draft.committed) {
+      setDraft(text === value ? undefined : { text, committed: true });
+      if (text !== value) onCommit(text);
+    }
+    if (path) endTyping();
   }
 
   // An <input> would drop the line breaks of a value that has some.

@@ -1,6 +1,6 @@
 // The controls for values that hold others.
 import { Plus, X } from "lucide-react";
-import { type ReactNode, use, useState } from "react";
+import { type ReactNode, use, useEffect, useRef, useState } from "react";
 import { Button, IconButton } from "../controls/Button";
 import { asList, asObject, type Json } from "../json/json";
 import { At } from "./FilePath";
@@ -61,6 +61,8 @@ export function MapField({ label, schema, value, required, onChange }: FieldProp
   const { root, keys } = use(FormScope);
   const shape = shapeOf(schema, root);
   const [adding, setAdding] = useState(false);
+  const list = useRef<HTMLDivElement>(null);
+  const added = useRef("");
   const entries = Object.entries(asObject(value));
   const unused = keys?.[label]?.filter((key) => asObject(value)[key] === undefined) ?? [];
   const change = (next: typeof entries) =>
@@ -68,10 +70,20 @@ export function MapField({ label, schema, value, required, onChange }: FieldProp
   function put(index: number, key: string, inner: Json | undefined) {
     if (entries.some(([other]) => other === key)) throw new Error(`${label} already has "${key}".`);
     setAdding(false);
+    if (index === entries.length) added.current = `${label} ${key}`;
     change(entries.toSpliced(index, 1, [key, inner]));
   }
+  // A new entry's value is what is typed next, unless the user has gone elsewhere.
+  useEffect(() => {
+    const field = list.current?.querySelector<HTMLElement>(
+      `[aria-label="${CSS.escape(added.current)}"]`,
+    );
+    if (!field) return;
+    added.current = "";
+    if (document.activeElement === document.body) field.focus();
+  });
   return (
-    <div className="stack tight">
+    <div ref={list} className="stack tight">
       {entries.map(([key, inner], index) => (
         <Entry
           key={key}

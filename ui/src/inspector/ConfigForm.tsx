@@ -56,7 +56,7 @@ export function ConfigForm({ outline, problems, path, root, ...form }: Props) {
     return { root, names, editors, keys: { set: fields, append: fields } };
   }, [root, outline, workspace, file]);
   const notesOf = (name: string) => (
-    <ProblemNotes problems={problems.filter((one) => concerns(one, name))} />
+    <ProblemNotes ofField problems={problems.filter((one) => concerns(one, name))} />
   );
   return (
     <FormScope value={scope}>

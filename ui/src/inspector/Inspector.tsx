@@ -1,5 +1,7 @@
+import { ChevronsLeft, ChevronsRight } from "lucide-react";
 import { ChatPanel } from "../chat/ChatPanel";
 import { useCanChat } from "../chat/store";
+import { IconButton } from "../controls/Button";
 import { Tabs } from "../controls/Tabs";
 import { RunPanel } from "../run/RunPanel";
 import { useRun } from "../run/store";
@@ -10,7 +12,7 @@ import "./inspector.css";
 
 const PANELS = { Run: RunPanel, Settings, Data: NodeData, Chat: ChatPanel };
 
-export function Inspector() {
+export function Inspector({ wide, toggleWidth }: { wide: boolean; toggleWidth(): void }) {
   const canChat = useCanChat();
   const tabs = INSPECTOR_TABS.filter((name) => canChat || name !== "Chat");
   const tab = useFocus(({ inspector }) => (tabs.includes(inspector) ? inspector : "Run"));
@@ -27,6 +29,11 @@ export function Inspector() {
             Run: waiting && <span className="unsaved" style={{ background: "var(--amber)" }} />,
           }}
           onChange={(inspector) => focus({ inspector })}
+        />
+        <IconButton
+          icon={wide ? ChevronsRight : ChevronsLeft}
+          label={wide ? "Make the inspector narrower" : "Make the inspector wider"}
+          onClick={toggleWidth}
         />
       </div>
       <div

@@ -38,7 +38,7 @@ export function StateSettings({ outline, problems }: SettingsProps) {
           value={{ type: declared }}
           onChange={setState}
         />
-        <ProblemNotes problems={problems} />
+        <ProblemNotes ofField problems={problems} />
         {lacksFields && (
           <Button
             icon={WandSparkles}

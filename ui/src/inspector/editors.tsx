@@ -5,7 +5,8 @@ import { commands } from "../bindings";
 import { showConnections } from "../connections/ConnectionsPage";
 import { IconButton } from "../controls/Button";
 import { Select } from "../controls/Select";
-import { useCurrentGraph } from "../editor/store";
+import { inCurrentFile, useCurrentGraph } from "../editor/store";
+import { FilePath } from "../form/FilePath";
 import { FoldingProperties, isAdvanced } from "../form/FoldingProperties";
 import { ListedField } from "../form/ListedField";
 import { type FieldProps, FormScope, Siblings } from "../form/SchemaField";
@@ -59,11 +60,24 @@ function InlineNodeField({ label, schema, value, onChange }: FieldProps) {
   );
 }
 
+/** The record or list that passed a node's port when it last ran, if `path` leads to such a port. */
+async function lastSeenAt(path: string[] | null) {
+  const [section, node = "", port] = path?.length === 3 ? path : [];
+  if (section !== "nodes" || (port !== "input" && port !== "output")) return undefined;
+  const json = (await inCurrentFile((file) => commands.nodeTrial(file, node)))[port];
+  return json?.match(/^[[{]/) ? json : undefined;
+}
+
 /** A type's name, with the way to its definition or to a new one. */
 function TypeField({ label, value, required, onChange }: FieldProps) {
   const name = asText(value);
   const own = useCurrentGraph()?.outline?.types.find((type) => type.name === name?.split("[")[0]);
   const options = use(FormScope).names?.type ?? [];
+  const path = use(FilePath);
+  function adopt(made: string) {
+    onChange(made);
+    showTypes(made);
+  }
   return (
     <div className="row" style={{ gap: 2 }}>
       <Select
@@ -77,13 +91,8 @@ function TypeField({ label, value, required, onChange }: FieldProps) {
       )}
       <IconButton
         icon={Plus}
-        label={`New ${label} type`}
-        onClick={() =>
-          askForType((made) => {
-            onChange(made);
-            showTypes(made);
-          })
-        }
+        label={`New ${path?.[0] === "state" ? "state" : label} type`}
+        onClick={async () => askForType(adopt, await lastSeenAt(path))}
       />
     </div>
   );
@@ -96,7 +105,7 @@ function ConnectionField({ label, schema, value, required, onChange }: FieldProp
     <div className="row" style={{ gap: 2 }}>
       <Select
         {...{ label, options, onChange }}
-        value={asText(value)}
+        value={asText(value) || undefined}
         placeholder={asText(schema.default)}
         clearable={!required}
       />

@@ -1,5 +1,6 @@
 // Trying one node on its own, and pinning a node's output.
-import { type ReactNode, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { commands, type PinView } from "../bindings";
 import { Button } from "../controls/Button";
 import { Callout } from "../controls/Callout";
@@ -7,6 +8,7 @@ import { closeDialog, Dialog, showDialog } from "../controls/dialog";
 import { useAttempt } from "../controls/failure";
 import { withCode } from "../controls/withCode";
 import { change, inCurrentFile, receiveGraph, usePin } from "../editor/store";
+import { commitTyping } from "../form/TextField";
 import { formJson, ValueForm } from "../form/ValueForm";
 import { parseJson } from "../json/json";
 import { watchRun } from "../run/store";
@@ -99,16 +101,27 @@ function ValueDialog({ title, verb, noun, schema, initial, apply, children }: Pr
   const [value, setValue] = useState(initial === null ? undefined : parseJson(initial));
   const { attempt, error, busy } = useAttempt();
   const submit = () => attempt(async () => apply(formJson(schema, value)).then(closeDialog));
+  const button = useRef<HTMLButtonElement>(null);
+  function submitByKey({ key, ctrlKey, metaKey }: KeyboardEvent) {
+    if (key !== "Enter" || !(ctrlKey || metaKey)) return;
+    flushSync(commitTyping);
+    button.current?.click();
+  }
   return (
     <Dialog title={title}>
-      <div className="stack padded scroll" style={{ flex: "auto" }}>
+      <div
+        data-form
+        className="stack padded scroll"
+        style={{ flex: "auto" }}
+        onKeyDownCapture={submitByKey}
+      >
         <p className="faint">{children}</p>
         <ValueForm title={noun} schema={schema} value={value} onChange={setValue} />
         {error && <Callout tone="error">{error}</Callout>}
       </div>
       <footer className="actions">
         <Button onClick={closeDialog}>Cancel</Button>
-        <Button look="primary" disabled={busy} onClick={submit}>
+        <Button ref={button} look="primary" disabled={busy} onClick={submit}>
           {verb}
         </Button>
       </footer>

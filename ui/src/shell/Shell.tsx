@@ -12,6 +12,7 @@ import { BottomPanel } from "./BottomPanel";
 import { Toolbar } from "./Toolbar";
 
 const BOTTOM = "31%";
+const INSPECTOR = 312;
 const SIDE = { collapsible: true, groupResizeBehavior: "preserve-pixel-size" } as const;
 
 function useRemembered(id: string) {
@@ -44,14 +45,30 @@ export function Shell() {
           </Group>
         </Panel>
         <Separator className="divider" aria-label="Resize the inspector" />
-        <Panel id="inspector" {...SIDE} defaultSize={312} minSize={260} maxSize={720}>
-          <Inspector />
-        </Panel>
+        <Side />
       </Group>
       <Debugger />
       <DialogHost />
       <ToastHost />
     </div>
+  );
+}
+
+function Side() {
+  const panel = usePanelRef();
+  const [wide, setWide] = useState(false);
+  return (
+    <Panel
+      id="inspector"
+      panelRef={panel}
+      {...SIDE}
+      defaultSize={INSPECTOR}
+      minSize={260}
+      maxSize={720}
+      onResize={({ inPixels }) => setWide(inPixels > INSPECTOR + 20)}
+    >
+      <Inspector wide={wide} toggleWidth={() => panel.current?.resize(wide ? INSPECTOR : 600)} />
+    </Panel>
   );
 }
 

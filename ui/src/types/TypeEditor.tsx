@@ -21,6 +21,7 @@ import {
   MAP,
   nth,
   OTHER,
+  PLACEHOLDER,
   RECORD,
   SCALARS,
   sortOf,
@@ -226,7 +227,7 @@ function Values({ path, schema, update }: EditorProps) {
       <AddByName
         noun="value"
         to={path.join(".")}
-        add={(value) => change((now) => [...now, value])}
+        add={(value) => change((now) => (now.join() === PLACEHOLDER ? [value] : [...now, value]))}
       />
     </div>
   );

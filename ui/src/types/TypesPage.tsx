@@ -19,16 +19,21 @@ import {
 import { Field } from "../form/Field";
 import { JsonField } from "../form/JsonField";
 import { commitTyping } from "../form/TextField";
-import { asObject, parseJson, toJson } from "../json/json";
+import { asObject, parseJson, prettyJson, toJson } from "../json/json";
 import { asSort, RECORD, type Update } from "./definition";
 import { TypeEditor } from "./TypeEditor";
 import "./types.css";
 
 export const showTypes = (first?: string) => showDialog(<TypesPage first={first} />);
-export const askForType = (made: (name: string) => void) => showDialog(<NewType made={made} />);
 
-function NewType({ made }: { made: (name: string) => void }) {
-  const [sample, setSample] = useState("");
+type Made = (name: string) => void;
+
+/** `seen` is a value that the type is meant for. */
+export const askForType = (made: Made, seen?: string) =>
+  showDialog(<NewType made={made} seen={seen} />);
+
+function NewType({ made, seen }: { made: Made; seen?: string }) {
+  const [sample, setSample] = useState(seen ? prettyJson(parseJson(seen)) : "");
   async function apply(name: string) {
     if (currentOutline()?.type_names.includes(name)) {
       throw new Error(`There is already a type \`${name}\`.`);
@@ -41,7 +46,7 @@ function NewType({ made }: { made: (name: string) => void }) {
       <Field
         name="Infer from sample JSON"
         note="optional"
-        help="Paste a value, such as an API's reply. Records inside it become types of their own."
+        help={`${seen ? "This is from the last run" : "Paste a value, such as an API's reply"}. Records inside it become types of their own.`}
       >
         <div className="type-sample">
           <CodeEditor label="Sample JSON" language="json" value={sample} onChange={setSample} />

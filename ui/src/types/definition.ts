@@ -14,6 +14,9 @@ export const CHOICE = "one of";
 export const UNION = "a tagged union";
 export const OTHER = "JSON Schema";
 
+/** What a new choice holds, since it cannot be empty. */
+export const PLACEHOLDER = "first";
+
 const REFERENCE = "#/types/";
 const STRING = { type: "string" };
 
@@ -94,7 +97,7 @@ export function asSort(sort: string, { description, ...before }: JsonObject): Js
     [RECORD, { type: "object", properties: {} }],
     [LIST, { type: "array", items: held }],
     [MAP, { type: "object", additionalProperties: held }],
-    [CHOICE, { type: "string", enum: ["first"] }],
+    [CHOICE, { type: "string", enum: [PLACEHOLDER] }],
     [UNION, { oneOf: [variant("kind", "first"), variant("kind", "second")] }],
   ]).get(sort);
   const plain = SCALARS.includes(sort) ? { type: sort } : { $ref: REFERENCE + sort };

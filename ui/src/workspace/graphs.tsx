@@ -77,13 +77,27 @@ async function duplicate(file: string) {
   await openGraph((await afterEdits(() => commands.duplicateGraph(file))).file);
 }
 
+async function restore(file: string) {
+  await openGraph((await commands.restoreGraph(file)).file);
+}
+
+export async function pickDeletedGraph() {
+  const choices = (await commands.deletedGraphs()).map((file) => ({
+    name: file,
+    icon: <Trash2 className="faint" />,
+    pick: () => restore(file),
+  }));
+  if (choices.length > 0) showPicker("Restore a deleted graph", choices);
+  else showToast({ tone: "done", message: "There is no deleted graph to restore." });
+}
+
 async function remove(file: string) {
   const users = await afterEdits(() => commands.deleteGraph(file));
   if (useFocus.getState().trail.some((crumb) => crumb.file === file)) {
     closeRun();
     focus({ ...NOTHING_SELECTED, trail: [] });
   }
-  const run = async () => openGraph((await commands.restoreGraph(file)).file);
+  const run = () => restore(file);
   showToast({ tone: "done", message: `${file} is deleted.`, action: { label: "Restore", run } });
   showLeftovers(`These still use ${file}`, users);
 }

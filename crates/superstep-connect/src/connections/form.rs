@@ -92,12 +92,24 @@ fn model(provider: Provider) -> ConnectionForm {
 }
 
 fn scripted() -> ConnectionForm {
+    let code = |editor: &str, help: &str| json!({ "type": "string", "description": help, "x-editor": editor });
+    let rule = json!({
+        "match": text("A regular expression that the last user message must match."),
+        "when": code("expression", "A condition that must hold."),
+        "say": code("template", "The reply's text."),
+        "call": {
+            "type": "object",
+            "description": "The tools to call, each with an expression for its arguments.",
+            "additionalProperties": { "type": "string", "x-editor": "expression" },
+        },
+        "output": code("expression", "A structured reply, in place of `say` and `call`."),
+    });
     ConnectionForm::new(
         (SCRIPTED, ConnectionKind::Model, "Scripted stand-in"),
         json!({ "provider": SCRIPTED, "rules": [{ "say": "You wrote: {{ prompt }}" }] }),
         json!({
             "provider": { "type": "string", "const": SCRIPTED },
-            "rules": { "type": "array", "description": "The first rule that applies gives the reply.", "x-editor": "json" },
+            "rules": { "type": "array", "description": "The first rule that applies gives the reply.", "items": { "type": "object", "properties": rule } },
             "delay_ms": count(0, "The pause before each word."),
         }),
     )

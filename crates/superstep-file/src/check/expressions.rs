@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use superstep_core::Json;
 
 use crate::Fix;
-use crate::code::{Fault, Language, faults, of_parameters};
-use crate::model::Graph;
+use crate::code::{Fault, Language, accessor, faults, of_parameters};
+use crate::model::{Graph, Site};
 use crate::place::{Findings, Place};
 use crate::source::Source;
 
@@ -24,9 +24,25 @@ pub(super) fn check(graph: &Graph, json: &Json, findings: &mut Findings) {
         found.iter().for_each(|fault| alike.entry(&fault.message).or_default().push(fault));
         for (message, faults) in alike {
             findings.add(faults[0].severity, source.place.clone(), message);
+            let parameter = source.text.get(faults[0].at.clone()).unwrap_or_default();
             findings.offer(respelling(source, faults));
+            if source.language == Language::Sql {
+                findings.offer(origins(&site, parameter));
+            }
         }
     }
+}
+
+/// The other values that have a field named like a query's parameter.
+fn origins(site: &Site<'_>, parameter: &str) -> Vec<Fix> {
+    let Some(node) = site.node else { return Vec::new() };
+    let holders = [("start", &site.graph.input.schema), ("state", &site.graph.state.schema)];
+    let holders = holders.into_iter().filter(|(_, schema)| schema.field(parameter).is_some());
+    let reading = |(variable, _)| {
+        let expression = format!("{variable}{}", accessor(parameter));
+        Fix::set(format!("Use `{expression}`"), &node.place.at("params").at(parameter), expression)
+    };
+    holders.map(reading).collect()
 }
 
 fn respelling(source: &Source, mut faults: Vec<&Fault>) -> Option<Fix> {

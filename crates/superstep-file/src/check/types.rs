@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 
+use serde_json::json;
+use superstep_core::Json;
 use superstep_core::schema::{Fit, Mismatch, Schema, Type};
 
+use crate::Fix;
+use crate::edit::types::{numbered, reference};
 use crate::model::{Graph, Link, Route};
 use crate::place::{Findings, Place};
 
@@ -57,6 +61,30 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
             findings
                 .warning(Place::top("samples").at(name).along(&mismatch.path), mismatch.message);
         }
+    }
+}
+
+/// A query for an `optional` row gives null when it finds none, which a sample seldom shows.
+pub(super) fn check_missing_rows(graph: &Graph, findings: &mut Findings) {
+    for (place, node) in graph.placed_nodes().into_iter().filter(|(_, node)| node.kind == "sql") {
+        let (place, output) = (place.at("output"), &node.output);
+        let is_lacking = matches!(output.arriving.shape(), Type::Optional(_))
+            && output.schema.accept(Json::Null).is_err();
+        let Some(name) = output
+            .declared
+            .as_ref()
+            .filter(|it| is_lacking && graph.declared_types.contains_key(*it))
+        else {
+            continue;
+        };
+        let message = format!("`{name}` cannot be null, so the node fails when there is no row");
+        findings.warning(place.clone(), message);
+        let nullable = json!({ "anyOf": [reference(name), { "type": "null" }] });
+        let is_usable = |it: &String| graph.declared_types.get(it).is_none_or(|it| *it == nullable);
+        let maybe = numbered(&format!("Maybe{name}")).find(is_usable).unwrap_or_default();
+        let mut allow = Fix::set(format!("Give `{name}` or null"), &place, maybe.as_str());
+        allow.edits.extend(Fix::set("", &Place::top("types").at(maybe), nullable).edits);
+        findings.offer([allow, Fix::set("Require one row", &node.place.at("result"), "one")]);
     }
 }
 

@@ -105,6 +105,6 @@ pub(super) fn require_usable(name: &str) -> Edited {
 }
 
 /// `name`, `name2`, `name3` and so on.
-pub(super) fn numbered(name: &str) -> impl Iterator<Item = String> {
+pub(crate) fn numbered(name: &str) -> impl Iterator<Item = String> {
     [name.to_owned()].into_iter().chain((2..).map(move |n| format!("{name}{n}")))
 }

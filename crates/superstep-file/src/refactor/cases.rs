@@ -114,7 +114,7 @@ pub(super) fn rename_field(project: &mut Project, marked: &Bundle, field: Marked
     };
     let graphs = graphs_by_path(marked);
     let node = |item: &Json| node_at(&graphs, item["node"].as_str()?);
-    let mut doubts = Vec::new();
+    let (mut doubts, mut recorded) = (Vec::new(), Vec::new());
     for case in items(tests, "cases") {
         in_key(case, "input", &graph.input.schema);
         in_key(case, "state", &graph.state.schema);
@@ -145,11 +145,12 @@ pub(super) fn rename_field(project: &mut Project, marked: &Bundle, field: Marked
         }
         // What was sent to the outside, and what came back, is a record of what happened.
         if has_word(&case["calls"].to_string(), field.old) {
-            doubts.push(format!(
-                "the recorded calls of the case {} still have `{}`",
-                case["name"], field.old
-            ));
+            recorded.push(case["name"].to_string());
         }
+    }
+    if !recorded.is_empty() {
+        let (cases, old) = (recorded.join(", "), field.old);
+        doubts.push(format!("the recorded calls of {cases} still have `{old}`"));
     }
     for assertion in assertions(tests) {
         let Json::String(text) = assertion else { continue };

@@ -274,3 +274,42 @@ fn mermaid_keeps_names_and_conditions_as_labels() {
 "##;
     assert_eq!(bundle(&file).outline(MAIN).unwrap().mermaid(), expected);
 }
+
+#[tokio::test]
+async fn a_lone_case_on_the_only_path_is_offered_an_else() {
+    let mut file = graph(json!({
+        "nodes": { "up": { "kind": "transform", "expr": "'up'" } },
+        "edges": ["up>end"],
+        "branches": [{ "from": "start", "cases": [{ "when": "output > 0", "to": "up" }] }],
+    }));
+    run(&file, json!(-1)).await.unwrap_err();
+    assert_eq!(run(&fixed(&file, "Otherwise go to `end`"), json!(-1)).await.unwrap(), -1);
+
+    file["edges"] = json!([{ "from": "start", "to": "end" }, { "from": "up", "to": "end" }]);
+    assert!(problems(&file).iter().all(|problem| !problem.message.contains("no else")));
+}
+
+#[test]
+fn a_new_query_is_mended_fix_by_fix() {
+    let query = json!({
+        "kind": "sql", "connection": "", "result": "optional", "output": "Order",
+        "query": "SELECT amount FROM orders WHERE id = :id",
+    });
+    let mut file = graph(json!({
+        "types": { "Order": record(json!({ "amount": "integer" })), "Request": record(json!({ "id": "string" })) },
+        "input": "Request",
+        "nodes": { "ask": { "kind": "ask", "question": "Look?", "output": "boolean" }, "read": query },
+        "edges": ["start>ask", "ask>read", "read>end"],
+    }));
+    let advice = "add a database to the workspace's connections, and name it here";
+    assert!(problems(&file).iter().any(|problem| problem.message == advice));
+
+    let (kind, shop) = (superstep_connect::ConnectionKind::Database, json!({ "path": "shop.db" }));
+    let connections = Connections::default().with(kind, "shop", &shop).unwrap();
+    for label in ["Use `shop`", "Use `start.id`", "Give `Order` or null"] {
+        let mut fixes = bundle(&file).check(&connections).into_iter().flat_map(|it| it.fixes);
+        file = edited(&file, json!(fixes.find(|fix| fix.label == label).expect(label).edits));
+    }
+    assert_eq!(bundle(&file).check(&connections), []);
+    assert_eq!(file["nodes"]["read"]["output"], "MaybeOrder");
+}

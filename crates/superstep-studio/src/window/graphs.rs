@@ -42,6 +42,17 @@ impl Studio {
         self.edit(|editor| editor.restore(file))
     }
 
+    /// The deleted graphs that can be brought back.
+    pub fn deleted_graphs(&self) -> Reply<Vec<String>> {
+        Ok(self.session()?.editor.lock().deleted())
+    }
+
+    /// Keeps the edit that a field would make if it were left now; `None` once it has been left.
+    /// It counts as an unsaved edit if the app ends or the file changes meanwhile.
+    pub fn note_typing(&self, file: &str, typing: Option<Edit>) -> Reply<()> {
+        self.session()?.editor.lock().note_typing(file, typing)
+    }
+
     /// Applies all the edits or none, as one undo step.
     pub fn edit_graph(&self, file: &str, edits: &[Edit]) -> Reply<GraphView> {
         self.edit(|editor| editor.edit(file, edits))
@@ -120,7 +131,7 @@ impl Studio {
 
     /// Settles a conflict between unsaved edits and a change on disk.
     pub fn resolve_conflict(&self, file: &str, keep: Keep) -> Reply<GraphView> {
-        self.edit(|editor| editor.change(file, |draft| draft.resolve(keep)))
+        self.edit(|editor| editor.resolve(file, keep))
     }
 
     fn edit<T>(&self, change: impl FnOnce(&mut Editor) -> Reply<T>) -> Reply<T> {

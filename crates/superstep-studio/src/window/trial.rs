@@ -115,8 +115,8 @@ impl Studio {
         })
     }
 
-    /// What a node saw when it last ran. For one that has not, what its sources last gave, and
-    /// failing that, the graph's first sample. With it comes a caption that says which.
+    /// What a node saw when it last ran. For one that has not, its sources' pins or what they last
+    /// gave, and failing that, the graph's first sample. With it comes a caption that says which.
     async fn seen_by(&self, source: &GraphSource, node: &str) -> Reply<(Seen, String)> {
         const LAST_RUN: &str = "the last run";
         if let Some(seen) = self.last_seen(&source.file, node).await? {
@@ -149,13 +149,35 @@ impl Studio {
             (seen.start, basis) =
                 (graph.check_input(sample.clone()).ok(), format!("the sample `{name}`"));
         }
+        let pinned = self.session()?.editor.lock().pinned_outputs(&source.file);
+        if let Some(name) = sources.iter().find(|name| pinned.contains_key(**name)) {
+            basis = format!("the pin of `{name}`");
+        }
+        outputs.extend(pinned);
         seen.nodes.extend(outputs.clone());
         outputs.extend(seen.start.clone().map(|start| (START.to_owned(), start)));
         Ok((Seen { input: source.bundle.delivered(node, &outputs), output: None, ..seen }, basis))
     }
 
     async fn last_seen(&self, file: &str, node: &str) -> Reply<Option<Seen>> {
-        let visit = self.session()?.debugger.runs.last_visit(file, node).await?;
+        let session = self.session()?;
+        let renamed = session.editor.lock().renamed(file);
+        let (mut name, mut visit) = (node, session.debugger.runs.last_visit(file, node).await?);
+        for (old, new) in renamed.iter().rev() {
+            if visit.is_none() && new == name {
+                (name, visit) = (old, session.debugger.runs.last_visit(file, old).await?);
+            }
+        }
+        let under_new_names = |nodes: Json| {
+            let mut nodes: BTreeMap<String, Json> =
+                serde_json::from_value(nodes).unwrap_or_default();
+            for (old, new) in &renamed {
+                if let Some(output) = nodes.get(old).cloned() {
+                    nodes.entry(new.clone()).or_insert(output);
+                }
+            }
+            nodes.into_iter().collect()
+        };
         let known = |value: Json| Some(value).filter(|value| !value.is_null());
         Ok(visit.map(|visit| Seen {
             input: Some(visit.input),
@@ -163,7 +185,7 @@ impl Studio {
             state_before: known(visit.state_before),
             state_after: known(visit.state_after),
             start: Some(visit.start),
-            nodes: serde_json::from_value(visit.nodes).unwrap_or_default(),
+            nodes: under_new_names(visit.nodes),
             others: [("started_at", visit.started_at), ("tool_results", visit.tool_results)].into(),
         }))
     }

@@ -3,7 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
-use superstep_studio::{Edit, GraphView, Keep, Notice};
+use superstep_studio::{Edit, GraphView, Keep, Notice, OnDisk};
 
 use crate::window::{Window, text};
 
@@ -90,6 +90,38 @@ async fn a_conflict_loses_neither_side_until_the_user_chooses() {
     window.describe_on_disk("theirs again");
     assert!(!window.studio.resolve_conflict(FILE, Keep::Mine).unwrap().conflict);
     assert_eq!(window.on_disk()["description"], "mine");
+    let replaced = window.path(".superstep/trash/reply.graph.json.replaced");
+    assert!(fs::read_to_string(replaced).unwrap().contains("theirs again"));
+}
+
+#[tokio::test]
+async fn text_in_a_field_that_was_never_left_outlives_the_app() {
+    let window = Window::first_launch();
+    window.studio.note_typing(FILE, describe("half a thought").into_iter().next()).unwrap();
+    assert!(!window.studio.open_graph(FILE).unwrap().dirty);
+    let window = window.restart();
+    assert_eq!(description(&window.studio.open_graph(FILE).unwrap()), "half a thought");
+
+    window.studio.note_typing(FILE, describe("abandoned").into_iter().next()).unwrap();
+    window.studio.note_typing(FILE, None).unwrap();
+    assert_eq!(description(&window.restart().studio.open_graph(FILE).unwrap()), "half a thought");
+}
+
+#[tokio::test]
+async fn a_change_on_disk_conflicts_with_text_that_is_being_typed() {
+    let window = Window::first_launch();
+    window.studio.note_typing(FILE, describe("mine").into_iter().next()).unwrap();
+    let shown = || {
+        let view = window.studio.open_graph(FILE).unwrap();
+        assert_eq!((description(&view), view.conflict), ("mine", true));
+        view.on_disk
+    };
+    window.describe_on_disk("theirs");
+    assert_eq!(shown(), OnDisk::Graph);
+    fs::write(window.path(FILE), "<<<<<<< HEAD").unwrap();
+    assert_eq!(shown(), OnDisk::Unreadable);
+    fs::remove_file(window.path(FILE)).unwrap();
+    assert_eq!(shown(), OnDisk::Missing);
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -118,6 +118,8 @@ async fn a_deleted_graph_comes_back_with_its_unsaved_edits() {
     let before = window.files();
     assert!(window.studio.delete_graph(RISK).unwrap().iter().any(|user| user.file == REFUND));
     assert!(window.studio.launch().unwrap().graphs.iter().all(|graph| graph.file != RISK));
+    let window = window.restart();
+    assert_eq!(window.studio.deleted_graphs().unwrap(), [RISK]);
     assert_eq!(notes(&window.studio.restore_graph(RISK).unwrap()), 1);
     assert_eq!(window.files(), before);
 

@@ -170,3 +170,19 @@ async fn a_pin_follows_a_rename_and_goes_stale_when_what_made_it_changes() {
             .contains("no longer fits")
     );
 }
+
+#[tokio::test]
+async fn previews_use_pins_and_follow_renamed_nodes() {
+    let window = Window::first_launch();
+    let draft = text(&json!({ "action": "decline", "rationale": "Pinned" }));
+    window.studio.pin_node(REFUND, "assess", Some(&draft)).unwrap();
+    let on_pin = window.previewed("nodes.validate.expr", "input.rationale").await;
+    assert_eq!(on_pin, (json!("Pinned"), "the pin of `assess`".into()));
+
+    window.run_until("A-1001", RunStatus::Completed).await;
+    for (name, to) in [("read_order", "read"), ("read", "look_up")] {
+        window.studio.rename(REFUND, &Rename::Node { name: name.into(), to: to.into() }).unwrap();
+    }
+    assert_eq!(window.previewed("nodes.look_up.set.note", "output.amount").await.0, 2499);
+    assert_eq!(window.previewed("nodes.outcome.expr", "nodes.look_up.amount").await.0, 2499);
+}

@@ -1,5 +1,6 @@
 //! Making, copying, deleting and restoring graph files. A graph's tests go wherever it does.
 
+use std::fs;
 use std::path::PathBuf;
 
 use superstep_file::{
@@ -7,10 +8,10 @@ use superstep_file::{
 };
 
 use super::{EditOutcome, Editor, GraphView};
-use crate::Failure;
 use crate::disk::{move_file, write_atomically};
 use crate::window::Reply;
-use crate::window::draft::Recovery;
+use crate::window::draft::{Keep, OnDisk, Recovery};
+use crate::{Failure, Workspace};
 
 const TRASH: &str = "trash";
 
@@ -46,7 +47,7 @@ impl Editor {
         self.workspace.make_private_folder()?;
         for (kept, trashed) in self.belongings(file) {
             // Nothing of an earlier graph of this name may come back with this one.
-            std::fs::remove_file(&trashed).ok();
+            fs::remove_file(&trashed).ok();
             if kept.symlink_metadata().is_ok() {
                 move_file(&kept, &trashed)?;
             }
@@ -54,6 +55,30 @@ impl Editor {
         self.drafts.remove(file);
         self.shown.remove(file);
         Ok(self.project("").0.users(file))
+    }
+
+    /// The graphs in the trash whose names are free.
+    pub(in crate::window) fn deleted(&self) -> Vec<String> {
+        let mut graphs = Workspace::at(self.workspace.private(TRASH)).contents().graphs;
+        graphs.retain(|file| !self.is_taken(file));
+        graphs
+    }
+
+    /// Settles a conflict. A file that is saved over goes to the trash, since nothing else holds it.
+    pub(in crate::window) fn resolve(&mut self, file: &str, keep: Keep) -> Reply<GraphView> {
+        let (path, mut outcome) = (self.workspace.graph_path(file)?, EditOutcome::default());
+        let draft = self.draft(file)?;
+        draft.follow_disk();
+        if matches!(keep, Keep::Mine) && draft.in_conflict() && draft.on_disk != OnDisk::Missing {
+            let theirs = fs::read(&path).map_err(|error| Failure::at(file, error))?;
+            let copy = self.workspace.private(TRASH).join(format!("{file}.replaced"));
+            self.workspace.make_private_folder()?;
+            write_atomically(&copy, &theirs)?;
+            let name = self.workspace.relative(&copy).unwrap_or_default();
+            outcome.remarks.push(format!("The other version is kept as {name}."));
+        }
+        self.draft(file)?.resolve(keep)?;
+        self.conclude(file, outcome)
     }
 
     pub(in crate::window) fn restore(&mut self, file: &str) -> Reply<GraphView> {

@@ -1,5 +1,7 @@
 //! Pins: outputs that stand in for nodes in the window's runs. They are in no graph file.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use specta::Type;
 use superstep_core::Json;
@@ -51,12 +53,14 @@ impl Editor {
     /// A graph as the editor has it, with its pins and those of the graphs that it uses.
     pub(in crate::window) fn pinned_source(&self, file: &str) -> Reply<GraphSource> {
         let mut source = self.source(file)?;
-        let outputs = |pins: &Pins| {
-            pins.iter().map(|(node, pin)| (node.clone(), pin.output.clone())).collect()
-        };
-        let pins = self.drafts.iter().map(|(file, draft)| (file.clone(), outputs(&draft.pins)));
+        let pins = self.drafts.keys().map(|file| (file.clone(), self.pinned_outputs(file)));
         source.bundle = source.bundle.with_pins(pins.collect());
         Ok(source)
+    }
+
+    pub(in crate::window) fn pinned_outputs(&self, file: &str) -> BTreeMap<String, Json> {
+        let pins = self.drafts.get(file).into_iter().flat_map(|draft| &draft.pins);
+        pins.map(|(node, pin)| (node.clone(), pin.output.clone())).collect()
     }
 
     pub(super) fn pin_views(&self, bundle: &Bundle) -> Vec<PinView> {

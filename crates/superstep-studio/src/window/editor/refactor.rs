@@ -40,7 +40,7 @@ impl Editor {
                 (path.last().map_or("", String::as_str), file.to_owned())
             }
         };
-        self.refactor(file, &new_file, old, |project| {
+        let view = self.refactor(file, &new_file, old, |project| {
             let leftovers = project.rename(file, what)?;
             // A new name changes nothing about what a node would give.
             let renamed: Bundle = project.bundle(&new_file);
@@ -48,7 +48,11 @@ impl Editor {
                 pin.fingerprint = renamed.fingerprint(&new_file, node).unwrap_or_default();
             }
             Ok((leftovers, pins))
-        })
+        })?;
+        if let Rename::Node { name, to } = what {
+            self.draft(file)?.renamed.push((name.clone(), to.clone()));
+        }
+        Ok(view)
     }
 
     pub(in crate::window) fn extract(

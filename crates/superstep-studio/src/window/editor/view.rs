@@ -9,7 +9,7 @@ use superstep_connect::Connections;
 use superstep_file::{Bundle, Document, GRAPH_SUFFIX, Leftover, Outline, Problem};
 
 use super::{Editor, PinView};
-use crate::window::draft::{Direction, Pins};
+use crate::window::draft::{Direction, OnDisk, Pins};
 
 /// How many lines are shown on each side of the place at which a file stops parsing.
 const CONTEXT: u32 = 6;
@@ -40,6 +40,8 @@ pub struct GraphView {
     pub can_redo: bool,
     /// Whether the file was changed or deleted on disk while it had unsaved edits.
     pub conflict: bool,
+    /// What its file is now.
+    pub on_disk: OnDisk,
     /// A suggestion for where to export it.
     pub export_folder: String,
     /// What the command that returned this view did.
@@ -112,6 +114,7 @@ struct Circumstances {
     settings: Option<String>,
     pins: Vec<Option<Pins>>,
     flags: [bool; 5],
+    on_disk: OnDisk,
 }
 
 impl Editor {
@@ -145,6 +148,7 @@ impl Editor {
                 .settings_above(file)
                 .and_then(|it| fs::read_to_string(it).ok()),
             pins: bundle.files().map(pins).collect(),
+            on_disk: self.drafts.get(file).map_or(OnDisk::Graph, |it| it.on_disk),
             flags: self.drafts.get(file).map_or([false; 5], |it| {
                 [
                     it.is_dirty(),
@@ -180,6 +184,7 @@ impl Editor {
             can_undo,
             can_redo,
             conflict,
+            on_disk: shown.circumstances.on_disk,
             export_folder: export_folder.display().to_string(),
             outcome: EditOutcome::default(),
         };

@@ -1,0 +1,22 @@
+/** What people type when they look for a kind, or a branch, without knowing its name. */
+export const SEARCH_WORDS: Record<string, string> = {
+  agent: "ai llm react assistant",
+  ask: "question human person approval confirm form review",
+  branch: "if else switch condition case filter route",
+  delay: "wait sleep pause timer",
+  each: "for map iterate loop batch items",
+  embed: "vector rag",
+  http: "api request rest fetch url get post",
+  index: "vector store rag",
+  join: "merge combine gather wait",
+  load: "read file document",
+  model: "llm ai chat openai gpt anthropic claude gemini ollama classify extract",
+  passthrough: "noop nothing",
+  prompt: "template message",
+  retrieve: "search vector rag lookup",
+  script: "code javascript js function",
+  split: "chunk",
+  sql: "database db query sqlite select insert update",
+  subgraph: "subworkflow workflow call nested",
+  transform: "set edit fields expression map compute filter",
+};
