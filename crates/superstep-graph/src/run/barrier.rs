@@ -18,17 +18,16 @@ use crate::journal::{Event, Settlement};
 
 impl Scheduler {
     /// Settles everything in `finished`, which is in node order. On an error nothing is committed.
-    pub(super) async fn settle(&mut self) -> Result<()> {
-        let scope = Arc::clone(&self.scope);
+    pub(super) async fn settle(&mut self, scope: &Scope) -> Result<()> {
         let (plan, is_recorded) = (&*scope.plan, scope.run.recorder.is_some());
         let mut settlements = Vec::new();
         for done in &mut self.finished {
             let mut settlement = is_recorded.then(Settlement::default);
-            let watched = self.watching.as_ref().map(|watching| watching.fields(&scope));
-            apply_handlers(&scope, done, &mut settlement)
-                .map_err(|error| fail(&scope, done, error))?;
+            let watched = self.watching.as_ref().map(|watching| watching.fields(scope));
+            apply_handlers(scope, done, &mut settlement)
+                .map_err(|error| fail(scope, done, error))?;
             if let Some((watching, before)) = self.watching.as_mut().zip(watched) {
-                watching.compare(&scope, done, before);
+                watching.compare(scope, done, before);
             }
             // A node's output is for later steps, but `start`'s own branches may read the input.
             if done.node == START_INDEX && plan.nodes[START_INDEX].hooks.remembered {
@@ -41,10 +40,10 @@ impl Scheduler {
             if !(done.diverted || plan.nodes[done.node].branches.is_empty()) {
                 let cases = settlements.get_mut(position).map(|settlement| &mut settlement.cases);
                 let chosen = choose(&plan.nodes[done.node], done, cases).await;
-                done.chosen = Some(chosen.map_err(|error| fail(&scope, done, error))?);
+                done.chosen = Some(chosen.map_err(|error| fail(scope, done, error))?);
             }
             if let Some(watching) = &mut self.watching
-                && Box::pin(watching.pauses_after(&scope, done)).await
+                && Box::pin(watching.pauses_after(scope, done)).await
             {
                 watched.push(done.node);
             }
@@ -79,9 +78,12 @@ impl Scheduler {
             }
             self.frontier.send(plan, done.node, route, done.output);
             gates.extend(done.gate);
+            // What it noted must not stay shared, or the next node would have to copy it.
+            self.spare = done.ctx.cleared();
         }
         self.step = self.step.max(step);
-        let skipped = self.report_skipped();
+        let skipped =
+            if self.frontier.skipped.is_empty() { Vec::new() } else { self.report_skipped() };
         if is_recorded {
             let end = (self.frontier.at_end && !was_at_end).then_some(&END_INDEX);
             let next = self.frontier.ready[was_ready..].iter().chain(end);
@@ -123,7 +125,7 @@ impl Scheduler {
         let report = |index: usize| {
             let node = &scope.plan.nodes[index];
             let site = Site { node: index, visit: 1, step: node.depth };
-            let ctx = Visit { scope: Arc::clone(scope), site, upstream: None }.context();
+            let ctx = Visit { scope, site, upstream: None }.context();
             let info = work(node).at(ctx.address().clone(), site.step);
             Handlers::for_work(&ctx)
                 .fire(&info, Timing::Skip, |handler, context| handler.on_skip(&info, context));

@@ -63,6 +63,29 @@ impl Ctx {
         }))
     }
 
+    /// This context emptied for reuse, unless anything still holds it.
+    pub(super) fn cleared(mut self) -> Option<Self> {
+        let frame = Arc::get_mut(&mut self.0)?;
+        frame.observers.take();
+        frame.address.take();
+        frame.pending.get_mut().clear();
+        Some(self)
+    }
+
+    /// A [`cleared`](Self::cleared) context as that of another visit in its graph.
+    pub(super) fn renewed(
+        mut self,
+        site: Site,
+        upstream: &Option<Gate>,
+        deadline: Option<Instant>,
+    ) -> Option<Self> {
+        let frame = Arc::get_mut(&mut self.0)?;
+        let Place::Node(_, own) = &mut frame.place else { return None };
+        (*own, frame.deadline) = (site, deadline);
+        frame.upstream.clone_from(upstream);
+        Some(self)
+    }
+
     pub(super) fn root(run: Arc<Run>) -> Self {
         Self::new(Place::Root(run), None, None)
     }

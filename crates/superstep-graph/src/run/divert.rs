@@ -6,7 +6,7 @@ use super::visit::{Done, Visit};
 use crate::flow::Flow;
 use crate::journal::{Event, Kept};
 
-impl Visit {
+impl Visit<'_> {
     /// Finishes the visit with its failure as the output, unless the run itself has to stop.
     pub(super) async fn divert(&self, error: Error) -> Result<Done> {
         if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Cancelled | ErrorKind::Store)

@@ -108,10 +108,13 @@ impl Frontier {
         *progress = Progress { visits: progress.visits + 1, ..Progress::default() };
         let node = &plan.nodes[node];
         let slots = self.inbox[node.first_slot..][..node.inputs.len()].iter_mut().enumerate();
-        (
-            progress.visits,
-            slots.filter_map(|(position, slot)| Some((position, slot.take()?))).collect(),
-        )
+        let mut inputs = Inputs::new();
+        for (position, slot) in slots {
+            if let Some(value) = slot.take() {
+                inputs.push((position, value));
+            }
+        }
+        (progress.visits, inputs)
     }
 
     /// Sends a node's output on, and makes ready or skips what follows it.

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 
 use super::context::Site;
 use super::control::cancelled;
-use super::frontier::{Frontier, known};
+use super::frontier::{Frontier, Inputs, known};
 use super::gate::Gate;
 use super::scope::Scope;
 use super::visit::{Done, Visit};
@@ -39,6 +39,8 @@ pub(super) struct Scheduler {
     /// A step must make progress, so the first wave after a resume does not pause for one.
     pub(super) just_restored: bool,
     pub(super) watching: Option<Box<Watching>>,
+    /// The context of a settled visit, for the next to use.
+    pub(super) spare: Option<Ctx>,
     succeeded: bool,
 }
 
@@ -57,6 +59,7 @@ pub(super) async fn run_graph(plan: Arc<Plan>, host: Ctx, input: Flow) -> Result
         pausing: Vec::new(),
         just_restored: false,
         watching: None,
+        spare: None,
         succeeded: false,
     };
     let result = scheduler.run(input).await;
@@ -80,19 +83,20 @@ pub(super) async fn run_graph(plan: Arc<Plan>, host: Ctx, input: Flow) -> Result
 
 impl Scheduler {
     async fn run(&mut self, input: Flow) -> Result<Flow> {
+        let scope = &Arc::clone(&self.scope);
         self.refresh_breakpoints();
-        self.enter(input).await?;
+        self.enter(scope, input).await?;
         loop {
             if self.scope.run.settings.control.is_some() {
                 self.refresh_breakpoints();
             }
             if self.can_settle() {
-                self.settle().await?;
+                self.settle(scope).await?;
             }
             if self.frontier.at_end && self.may_end()? {
                 return match self.pause_at_end() {
                     Some(pause) => Err(pause),
-                    None => self.output().await,
+                    None => self.output(scope).await,
                 };
             }
             if self.watching.is_some() {
@@ -103,18 +107,17 @@ impl Scheduler {
             let wave = self.next_wave()?;
             if wave == 1 && self.is_idle() {
                 let node = self.frontier.ready.remove(0);
-                let (visit, inputs) = self.begin(node);
-                let result = visit.run(inputs).await;
+                let (visit, inputs) = self.begin(scope, node);
+                let result = visit.run(inputs, self.spare.take()).await;
                 self.receive(node, result);
             } else {
-                self.spawn(wave);
+                self.spawn(scope, wave);
                 self.wait().await;
             }
         }
     }
 
-    async fn enter(&mut self, mut input: Flow) -> Result<()> {
-        let scope = Arc::clone(&self.scope);
+    async fn enter(&mut self, scope: &Arc<Scope>, mut input: Flow) -> Result<()> {
         let recorder = scope.run.recorder.as_ref();
         let stored = recorder
             .and_then(|recorder| recorder.read(|now| now.graphs.get(scope.address()).cloned()));
@@ -141,7 +144,7 @@ impl Scheduler {
                 scope.memory.lock().state = state;
             }
         }
-        let (visit, _) = self.begin(START_INDEX);
+        let (visit, _) = self.begin(scope, START_INDEX);
         let ctx = visit.context();
         let done = visit.conclude(ctx, input).await?;
         self.finished.push(Done { gate: entered, ..done });
@@ -273,32 +276,31 @@ impl Scheduler {
         self.running.as_ref().is_none_or(JoinSet::is_empty)
     }
 
-    fn begin(&mut self, node: usize) -> (Visit, super::frontier::Inputs) {
+    fn begin<'a>(&mut self, scope: &'a Arc<Scope>, node: usize) -> (Visit<'a>, Inputs) {
         let (visit, mut inputs) = self.frontier.begin(&self.scope.plan, node);
         if let Some(watching) = &mut self.watching {
             watching.begin(&self.scope, node, &mut inputs);
         }
-        (self.visit(node, visit), inputs)
+        (self.visit(scope, node, visit), inputs)
     }
 
-    pub(super) fn visit(&self, node: usize, visit: u32) -> Visit {
+    pub(super) fn visit<'a>(&self, scope: &'a Arc<Scope>, node: usize, visit: u32) -> Visit<'a> {
         let plan = &self.scope.plan;
         let step = if plan.is_dag() || node == START_INDEX {
             plan.nodes[node].depth
         } else {
             self.step + 1
         };
-        Visit {
-            scope: Arc::clone(&self.scope),
-            site: Site { node, visit, step },
-            upstream: self.tail.clone(),
-        }
+        Visit { scope, site: Site { node, visit, step }, upstream: self.tail.clone() }
     }
 
-    fn spawn(&mut self, wave: usize) {
+    fn spawn(&mut self, scope: &Arc<Scope>, wave: usize) {
         for node in self.frontier.ready.drain(..wave).collect::<Vec<_>>() {
-            let (visit, inputs) = self.begin(node);
-            let task = catching_async(visit.run(inputs)).map(move |result| (node, result));
+            let (Visit { site, upstream, .. }, inputs) = self.begin(scope, node);
+            let scope = Arc::clone(scope);
+            let visit =
+                async move { Visit { scope: &scope, site, upstream }.run(inputs, None).await };
+            let task = catching_async(visit).map(move |result| (node, result));
             self.running
                 .get_or_insert_default()
                 .spawn(self.scope.run.tasks().tracker.track_future(task));
@@ -328,8 +330,8 @@ impl Scheduler {
         }
     }
 
-    async fn output(&mut self) -> Result<Flow> {
-        let (visit, mut inputs) = self.begin(END_INDEX);
+    async fn output(&mut self, scope: &Arc<Scope>) -> Result<Flow> {
+        let (visit, mut inputs) = self.begin(scope, END_INDEX);
         let (plan, end) = (&visit.scope.plan, &visit.scope.plan.nodes[END_INDEX]);
         if !end.hooks.rewrite_input()
             && let Some(output) = input::plain(end, &mut inputs, false)

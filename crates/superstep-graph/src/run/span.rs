@@ -161,7 +161,8 @@ impl Span {
     /// The work has returned, though its stream may have only begun.
     pub(super) fn returned(&mut self, output: Flow) -> Flow {
         self.handlers_told = true;
-        self.first_chunk_at = output.is_stream().then(Arc::default);
+        let first =
+            output.is_stream().then(|| Arc::clone(self.first_chunk_at.insert(Arc::default())));
         let (handlers, info) = (self.ctx.handlers(), &*self.info);
         let mut output = match output {
             Flow::Value(value) if !self.always_streams => {
@@ -170,7 +171,9 @@ impl Span {
                 });
                 return Flow::Value(value);
             }
-            Flow::Stream(chunks) => Flow::Stream(chunks.tap(Box::new(self.chunk_watcher()))),
+            Flow::Stream(chunks) => {
+                Flow::Stream(chunks.tap(Box::new(self.chunk_watcher(first.unwrap_or_default()))))
+            }
             value => value,
         };
         handlers.fire(info, Timing::StreamEnd, |handler, context| {
@@ -179,12 +182,8 @@ impl Span {
         output
     }
 
-    fn chunk_watcher(&self) -> impl FnMut(Result<Value>) + Send + use<> {
-        let (ctx, info, first) = (
-            self.ctx.clone(),
-            Arc::clone(&self.info),
-            self.first_chunk_at.clone().unwrap_or_default(),
-        );
+    fn chunk_watcher(&self, first: Arc<OnceLock<u64>>) -> impl FnMut(Result<Value>) + Send + use<> {
+        let (ctx, info) = (self.ctx.clone(), Arc::clone(&self.info));
         move |item| match (item, &ctx.run().recorder) {
             (Ok(chunk), Some(recorder)) => {
                 first.get_or_init(now);
@@ -257,7 +256,7 @@ impl Span {
             address: self.info.address.clone(),
             output: output.seal().map_err(|error| self.ctx.locate(error))?,
             input: input.as_ref().map(Value::payload).transpose()?,
-            first_chunk_at: self.first_chunk_at.as_ref().and_then(|at| at.get().copied()),
+            first_chunk_at: self.first_chunk_at.as_ref().and_then(|first| first.get().copied()),
             kept,
         })?;
         self.journal_told = true;

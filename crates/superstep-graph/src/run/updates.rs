@@ -34,6 +34,12 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    pub(super) fn clear(&mut self) {
+        if self.involvement() > 0 || self.closed || self.new_key.is_some() {
+            *self = Self::default();
+        }
+    }
+
     /// Grows whenever the work reads or changes anything of its run.
     pub(super) fn involvement(&self) -> usize {
         let counts = [self.order, self.questions, self.effects, self.calls, self.uses];

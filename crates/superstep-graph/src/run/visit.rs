@@ -42,15 +42,16 @@ impl Done {
     }
 }
 
-pub(super) struct Visit {
-    pub(super) scope: Arc<Scope>,
+pub(super) struct Visit<'a> {
+    pub(super) scope: &'a Arc<Scope>,
     pub(super) site: Site,
     pub(super) upstream: Option<Gate>,
 }
 
-impl Visit {
-    pub(super) async fn run(self, mut inputs: Inputs) -> Result<Done> {
-        let (scope, node) = (&self.scope, self.node());
+impl Visit<'_> {
+    /// `spare` is a settled visit's context, to be used again in place of a new one.
+    pub(super) async fn run(&self, mut inputs: Inputs, spare: Option<Ctx>) -> Result<Done> {
+        let (scope, node) = (self.scope, self.node());
         if scope.run.recorder.is_some()
             && let Some(done) = self.recorded()?
         {
@@ -74,7 +75,7 @@ impl Visit {
         if node.can_recover() {
             Box::pin(self.persevere(input)).await
         } else {
-            self.attempt(input).await
+            self.attempt(input, self.context_from(spare)).await
         }
     }
 
@@ -84,7 +85,7 @@ impl Visit {
         loop {
             attempts += 1;
             let wait = node.spec.retry.and_then(|retry| retry.wait_after(attempts));
-            match (self.attempt(input.fork()).await, wait) {
+            match (self.attempt(input.fork(), self.context()).await, wait) {
                 (Err(error), Some(wait))
                     if error.is_retryable() && error.asked_wait() <= Some(LONGEST_ASKED_WAIT) =>
                 {
@@ -106,9 +107,15 @@ impl Visit {
     }
 
     pub(super) fn context(&self) -> Ctx {
+        self.context_from(None)
+    }
+
+    fn context_from(&self, spare: Option<Ctx>) -> Ctx {
         let own = self.node().spec.timeout.and_then(|limit| Instant::now().checked_add(limit));
         let deadline = own.into_iter().chain(self.scope.host.0.deadline).min();
-        Ctx::new(Place::Node(Arc::clone(&self.scope), self.site), self.upstream.clone(), deadline)
+        let renewed = spare.and_then(|spare| spare.renewed(self.site, &self.upstream, deadline));
+        let place = || Place::Node(Arc::clone(self.scope), self.site);
+        renewed.unwrap_or_else(|| Ctx::new(place(), self.upstream.clone(), deadline))
     }
 
     fn recorded(&self) -> Result<Option<Done>> {
@@ -137,8 +144,8 @@ impl Visit {
         error
     }
 
-    async fn attempt(&self, mut input: Flow) -> Result<Done> {
-        let (node, body, ctx) = (self.node(), self.body(), self.context());
+    async fn attempt(&self, mut input: Flow, ctx: Ctx) -> Result<Done> {
+        let (node, body) = (self.node(), self.body());
         if node.hooks.rewrite_input() {
             input = Box::pin(self.prepare(input, &ctx))
                 .await
@@ -155,13 +162,15 @@ impl Visit {
                 .map_err(|error| name_limit(error, node)),
             Err(panic) => Err(panic),
         };
-        // The usual case needs none of what `finish` does.
+        // The usual case has nothing to wait for, and so needs none of what `finish` does.
         match output {
-            Ok(output @ Flow::Value(_))
+            Ok(mut output @ Flow::Value(_))
                 if node.hooks.after_stream.is_empty() && !ctx.may_owe_a_question() =>
             {
-                let done = Done::new(self.site.node, ctx, returned(&mut span, output));
-                self.record(span, done)
+                if let Some(span) = &mut span {
+                    output = span.returned(output);
+                }
+                self.record(span, Done::new(self.site.node, ctx, output))
             }
             output => Box::pin(self.finish(ctx, span, output)).await,
         }
@@ -182,7 +191,12 @@ impl Visit {
         }
         let done = match output {
             Ok(output) => {
-                self.conclude(ctx.clone(), returned(&mut span, ctx.guarded(output))).await
+                let output = ctx.guarded(output);
+                let output = match &mut span {
+                    Some(span) => span.returned(output),
+                    None => output,
+                };
+                self.conclude(ctx.clone(), output).await
             }
             Err(error) => Err(error),
         };
@@ -243,13 +257,6 @@ impl Visit {
         let mut gathered = done.gathered.clone().map(Flow::Value);
         done.gate = span.finish(gathered.as_mut().unwrap_or(&mut done.output), Some(kept))?;
         Ok(done)
-    }
-}
-
-fn returned(span: &mut Option<Box<Span>>, output: Flow) -> Flow {
-    match span {
-        Some(span) => span.returned(output),
-        None => output,
     }
 }
 

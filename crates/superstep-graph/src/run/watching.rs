@@ -79,7 +79,7 @@ impl Scheduler {
             }
             let (mut pauses, conditions) = watching.at(&self.scope, node, Side::Before);
             if !conditions.is_empty() {
-                let ctx = self.visit(node, self.frontier.next_visit(node)).context();
+                let ctx = self.visit(&self.scope, node, self.frontier.next_visit(node)).context();
                 let inputs = self.frontier.peek(&self.scope.plan, node);
                 let probe = probe(&ctx, assembled(&self.scope, node, inputs).await, None);
                 pauses |= watching.any(
