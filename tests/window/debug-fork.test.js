@@ -35,7 +35,10 @@ test("a fork shows a repeated and a changed payment, and sends neither", async (
   await studio.press("Allow");
   await eventually(() => studio.text("[role=dialog]")).toMatch(/all\/pay.*reused/);
 
+  await studio.choose("Value to edit", "Input of all, from list");
+  await studio.press("Raw JSON");
   await studio.fill("Input of all, from list", "[6, 5]");
+  await studio.click("[role=dialog] footer .faint");
   await eventually(() => studio.text("[role=dialog]")).toMatch(/differs.*body\.cents − 5 \+ 6/);
   expect(await studio.text("[role=dialog]")).toMatch(/item 1.*would repeat/);
   await studio.press("Fork and run");

@@ -9,6 +9,7 @@ import { InterruptForm } from "../debugger/InterruptForm";
 import { ForkTree } from "../fork/ForkTree";
 import { VersionChoice } from "../fork/VersionChoice";
 import { commandsOn } from "../runs/runCommands";
+import { ServerNote } from "../runs/ServerNote";
 import { revealNode } from "../shell/navigation";
 import { resumeRun } from "./actions";
 import { InputForm } from "./InputForm";
@@ -49,6 +50,7 @@ function RunCard({ head }: { head: RunHead }) {
         />
         <IconButton icon={X} label="Close the run" onClick={closeRun} />
       </div>
+      {head.resumable && <ServerNote />}
       <RunFailure error={head.error} />
       {head.status === "crashed" && (
         <p>The process that was running this ended. It can go on from its last step.</p>
