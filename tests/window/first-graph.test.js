@@ -72,6 +72,7 @@ test("a refund flow is built in an empty folder, by forms and fixes alone", asyn
   await fix(studio, "Use shop");
   await studio.fill("query", "UPDATE orders SET status = :status WHERE id = :id");
   await studio.choose("result", "changes");
+  await studio.select("sql_2");
   await fix(studio, "Use start.id");
   await eventually(() => studio.editorText("params id")).toBe("start.id");
   await studio.press("Add params");

@@ -6,7 +6,7 @@ import { currentFile, useFocus } from "../shell/focus";
 const EVERY_MS = 300;
 
 let latest: { file: string; edit: Edit } | undefined;
-let timer: ReturnType<typeof setTimeout> | undefined;
+let isDue = false;
 
 const tell = (file: string, edit: Edit | null) => afterEdits(() => commands.noteTyping(file, edit));
 
@@ -14,8 +14,10 @@ const tell = (file: string, edit: Edit | null) => afterEdits(() => commands.note
 export function keepTyping(path: string[], text: string) {
   const file = currentFile(useFocus.getState()) ?? "";
   latest = { file, edit: { type: "set_at", path, value: JSON.stringify(text) } };
-  timer ??= setTimeout(() => {
-    timer = undefined;
+  if (isDue) return;
+  isDue = true;
+  setTimeout(() => {
+    isDue = false;
     if (latest) tell(latest.file, latest.edit);
   }, EVERY_MS);
 }
