@@ -57,6 +57,8 @@ test("a crate is written, and an edit to it stops the next export", async ({ mac
 test("building asks first, then shows the compiler's errors or the tests", async ({ machine }) => {
   machine.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
   if (process.env.RUSTUP_TOOLCHAIN) machine.env.RUSTUP_TOOLCHAIN = process.env.RUSTUP_TOOLCHAIN;
+  // A shared target folder may be locked by another build.
+  machine.env.CARGO_TARGET_DIR = join(machine.workspace, "crate/target");
   machine.superstep("export", "refund-risk.graph.json", "--out", "crate");
   // The real dependencies take minutes, and the export's own tests build them.
   const manifest =

@@ -59,6 +59,10 @@ async fn compare(name: &str, source: &Source, input: Json, answers: Json) -> Jso
     let mut arguments = vec!["--run-id=run".to_owned(), format!("--input={input}")];
     loop {
         let (report, mut binary) = (Report::new("run", result).unwrap(), BATCH.binary(name));
+        if let Some(resume) = confirmations(&report) {
+            result = call().resume(resume).await;
+            continue;
+        }
         let output = binary.args(&arguments).arg("--json").current_dir(&theirs).output().unwrap();
         assert_eq!(
             output.status.code(),
@@ -93,6 +97,15 @@ async fn compare(name: &str, source: &Source, input: Json, answers: Json) -> Jso
         }
         result = call().resume(resume).await;
     }
+}
+
+/// Leave for the effects that follow a `rust` node's stand-in. The export has no need to ask.
+fn confirmations(report: &Report) -> Option<Resume> {
+    let mut report = json!(report);
+    let mut asked = interrupts(&mut report).filter(|it| it["reason"] == "confirm").peekable();
+    asked.peek()?;
+    let send = json!({ "action": "send" });
+    Some(asked.fold(Resume::new(), |all, it| all.answer(it["id"].as_str().unwrap(), send.clone())))
 }
 
 fn interrupts(report: &mut Json) -> impl Iterator<Item = &mut Json> {

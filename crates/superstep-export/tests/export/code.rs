@@ -110,6 +110,7 @@ fn lists_are_iterated_and_messages_kept_in_rust() {
             "state": { "type": "Memory", "initial": { "talk": [] } },
         }),
     );
+    let source = Source { connections: Source::open(REFUND).connections, ..source };
     assert_eq!(source.generate().untranslated, []);
     let module = source.file("src/g.rs");
     assert!(module.contains("input.iter().filter(|item| item.count > 1).count()"), "{module}");
