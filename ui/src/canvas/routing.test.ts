@@ -50,3 +50,12 @@ test("the label of a wire from a card to itself hangs away from the card", () =>
   const { x, side } = labelPlace(points);
   expect(side).toBe(Math.sign(x - 100));
 });
+
+test("a label hangs outside a tight corner, and is centred on a wide one", () => {
+  const corner = (x: number) => [
+    { x: 0, y: 0 },
+    { x, y: 0 },
+    { x, y: 300 },
+  ];
+  expect([-40, 40, 200].map((x) => labelPlace(corner(x)).side)).toEqual([-1, 1, 0]);
+});

@@ -171,10 +171,11 @@ export function svgPath(points: Route): string {
 /** A label centred on a bend this near to a card would slide under it. */
 const TIGHT_BEND = 120;
 
-/** Which way an upright stretch faces, if it is the outside of a tight U: 1 for right, -1 for left. */
+/** Which way an upright stretch faces, if it is the outside of a tight U or L: 1 for right, -1 for left. */
 function outwards(x: number, before?: Point, after?: Point): number {
   const [a, b] = [x - (before?.x ?? x), x - (after?.x ?? x)];
-  return a * b > 0 && Math.min(Math.abs(a), Math.abs(b)) < TIGHT_BEND ? Math.sign(a) : 0;
+  const isTight = [a, b].some((arm) => arm !== 0 && Math.abs(arm) < TIGHT_BEND);
+  return isTight && a * b >= 0 ? Math.sign(a + b) : 0;
 }
 
 type LabelPlace = Point & { width: number; flat: boolean; side: number };
