@@ -57,6 +57,9 @@ impl Scrubber {
     /// which the caller passes again, and passes to [`text`](Self::text) when the stream ends.
     #[cfg(feature = "models")]
     pub(crate) fn piece(&self, held: &mut String, piece: &str) -> String {
+        if self.0.is_empty() {
+            return piece.to_owned();
+        }
         held.push_str(piece);
         let (ready, rest) = self.mask(held, false);
         *held = rest.to_owned();

@@ -15,7 +15,7 @@ const MOST_VALUES: usize = 4_000_000;
 
 /// Why a text cannot be read as JSON, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message} at line {line} column {column}")]
+#[error("{message} (line {line}, column {column})")]
 pub struct BadJson {
     /// The cause. It quotes no value, since one may be a secret.
     pub message: String,

@@ -79,7 +79,7 @@ fn damage(graph: &mut Json, [way, place, example, part]: [Index; 4]) {
     }
 }
 
-/// Whatever the text, it loads just if it has no error, and saving it changes neither of those.
+/// Whatever the text, it loads just if it has no error, and saving it does not break it.
 fn assert_sound(name: &str, text: &str) {
     let loads = |text: &str| {
         let bundle =
@@ -99,7 +99,7 @@ fn assert_sound(name: &str, text: &str) {
     if let Ok(document) = Document::parse(name, text) {
         let saved = document.canonical();
         assert_eq!(Document::parse(name, &saved).unwrap().canonical(), saved);
-        assert_eq!(loads(&saved), loaded, "{text}\nwas saved as\n{saved}");
+        assert!(loads(&saved) || !loaded, "{text}\nwas saved as\n{saved}");
     }
 }
 

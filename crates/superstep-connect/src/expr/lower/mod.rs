@@ -99,7 +99,8 @@ impl<'s> Lowering<'s> {
     fn rebuild(&mut self, expr: &Expr<'s>) -> Lowered<Expr<'s>> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return refuse(expr.span(), "the expression is nested too deeply".into());
+            let why = format!("the expression is nested too deeply: over {MAX_DEPTH} levels");
+            return refuse(expr.span(), why);
         }
         let rebuilt = self.rebuild_node(expr, expr.span());
         self.depth -= 1;
