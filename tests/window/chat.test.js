@@ -100,10 +100,11 @@ test("a turn that met a limit goes on once the limit is raised", async ({ machin
     });
   limit(1);
   const studio = await openChat(machine, "risk-report");
-  const marks = (status) => studio.texts(`[aria-label="To-do list"] [aria-label=${status}]`);
+  const marks = (status) =>
+    studio.texts(`[aria-label="To-do list"] li:has([aria-label=${status}])`);
   await say(studio, "Report on A-1003");
   await eventually(() => studio.text(".turn")).toContain("raise max_iterations");
-  expect(await marks("in_progress")).toHaveLength(1);
+  expect(await marks("in_progress")).toEqual(["Study the order"]);
 
   limit(5);
   await studio.press("As it is now");
