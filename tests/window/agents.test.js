@@ -11,16 +11,6 @@ const row = (label) => `.tray [aria-label="${label}"]`;
 const agent = (name, node) => ({ name, description: "Helps.", node: { kind: "agent", ...node } });
 const trail = (studio) => studio.texts(".breadcrumbs .button");
 
-/** On a busy machine the driver's two clicks come too far apart to count as one gesture. */
-async function doubleClick(studio, selector) {
-  await studio.click(selector);
-  await studio.browser.execute(
-    (one) =>
-      document.querySelector(one).dispatchEvent(new MouseEvent("dblclick", { bubbles: true })),
-    selector,
-  );
-}
-
 const calling = (...calls) => ({
   content: null,
   tool_calls: calls.map(([name, args], index) => ({
@@ -128,11 +118,11 @@ test("a run pauses and steps inside a sub-agent, and shows who has control", asy
 }) => {
   writeTeam(machine);
   const studio = await open(machine);
-  await doubleClick(studio, `${studio.node("desk")} strong`);
+  await studio.doubleClick(`${studio.node("desk")} strong`);
   await eventually(() => studio.nodeNames()).toEqual(
     expect.arrayContaining(["model", "tools", "billing", "answer"]),
   );
-  await doubleClick(studio, `${studio.node("billing")} strong`);
+  await studio.doubleClick(`${studio.node("billing")} strong`);
   await eventually(() => trail(studio)).toEqual(["desk", "desk", "billing"]);
   await studio.select("tools");
   await studio.keys(Key.F9);
@@ -149,7 +139,7 @@ test("a run pauses and steps inside a sub-agent, and shows who has control", asy
   await studio.keys(Key.F10);
   await eventually(() => studio.attribute(row("tool risk"), "data-status")).toBe("done");
   await eventually(() => studio.nodeStatus("model")).toBe("queued");
-  await doubleClick(studio, row("tool risk"));
+  await studio.doubleClick(row("tool risk"));
   await eventually(() => trail(studio)).toEqual(["desk", "desk", "billing", "risk"]);
   await eventually(() => studio.nodeStatus("score")).toBe("done");
 

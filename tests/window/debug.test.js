@@ -29,7 +29,7 @@ test("a breakpoint pauses the run, and each step shows its data", async ({ studi
 });
 
 test("a breakpoint inside a tool's graph pauses there", async ({ studio }) => {
-  await studio.browser.$('[aria-label="tool risk"]').doubleClick();
+  await studio.doubleClick('[aria-label="tool risk"]');
   await eventually(() => studio.nodeNames()).toContain("score");
   await studio.press("Breakpoint before score");
   await studio.press("Run");

@@ -41,6 +41,16 @@ export class Studio {
     await element.click();
   }
 
+  /** On a busy machine the driver's two clicks come too far apart to count as one gesture. */
+  async doubleClick(selector) {
+    await this.click(selector);
+    await this.browser.execute(
+      (one) =>
+        document.querySelector(one).dispatchEvent(new MouseEvent("dblclick", { bubbles: true })),
+      selector,
+    );
+  }
+
   /** Presses the button with this accessible name, in the open dialog if there is one. */
   async press(name) {
     const named = `@aria-label="${name}" or @name="${name}" or normalize-space()="${name}"`;
