@@ -12,7 +12,8 @@ const MOST_HOPS = 40;
 export function AgentBar() {
   const spans = useRun((run) => run.spans);
   const step = useFocus((state) => state.step);
-  const hops = useMemo(() => hopsIn(spans, step), [spans, step]);
+  const hasAgents = useMemo(() => spans.some(({ component }) => component === "agent"), [spans]);
+  const hops = useMemo(() => (hasAgents ? hopsIn(spans, step) : []), [hasAgents, spans, step]);
   if (new Set(hops.map(({ agent }) => agent.path)).size < 2) return null;
   const shown = hops.slice(-MOST_HOPS);
   return (

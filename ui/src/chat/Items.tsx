@@ -1,6 +1,7 @@
 import { ArrowRightLeft, Brain, ChevronRight, Wrench } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import type { ChatCall, ChatItem, ChatReply } from "../bindings";
+import { LongText } from "../controls/LongText";
 import { StatusIcon } from "../controls/Status";
 import { isObject, parseJson, prettyJson } from "../json/json";
 import { Markdown } from "../markdown/Markdown";
@@ -88,7 +89,11 @@ function Call({ call, children }: { call: ChatCall; children: ReactNode }) {
 function Value({ text }: { text: string }) {
   const value = parseJson(text);
   const isData = isObject(value) || Array.isArray(value);
-  return <pre className="mono prose">{isData ? prettyJson(value) : text}</pre>;
+  return (
+    <pre className="mono prose">
+      <LongText text={isData ? prettyJson(value) : text} />
+    </pre>
+  );
 }
 
 /** Its content is drawn only while it is open. */

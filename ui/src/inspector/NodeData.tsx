@@ -5,6 +5,7 @@ import { type Wire, wiresOf } from "../canvas/wires";
 import { Button, IconButton } from "../controls/Button";
 import { Callout } from "../controls/Callout";
 import { Empty } from "../controls/Empty";
+import { LongText } from "../controls/LongText";
 import { Section } from "../controls/Section";
 import { StatusBadge } from "../controls/Status";
 import { Decision } from "../debugger/Decision";
@@ -161,7 +162,9 @@ function Streamed({ span }: { span: number }) {
   if (!text) return null;
   return (
     <Section title="Streamed so far">
-      <p className="prose">{text}</p>
+      <p className="prose">
+        <LongText text={text} fromEnd />
+      </p>
     </Section>
   );
 }

@@ -1,6 +1,7 @@
 import { Wrench } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../controls/Button";
+import { LongText } from "../controls/LongText";
 import { asList, asObject, asText, isObject, type Json, type JsonObject, toJson } from "./json";
 
 const PAGE = 40;
@@ -33,7 +34,9 @@ export function Conversation({ messages }: { messages: JsonObject[] }) {
           // biome-ignore lint/suspicious/noArrayIndexKey: a message has no identity but its place
           <li key={index} data-tone={role === "assistant" ? "model" : role}>
             <div className="toned small">{role}</div>
-            <p className={role === "tool" ? "prose mono" : "prose"}>{asText(message.content)}</p>
+            <p className={role === "tool" ? "prose mono" : "prose"}>
+              <LongText text={asText(message.content) ?? ""} />
+            </p>
             {asList(message.tool_calls)
               .map(asObject)
               .map((call) => (

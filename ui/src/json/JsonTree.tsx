@@ -1,10 +1,13 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { createContext, use, useState } from "react";
 import { counted } from "../controls/format";
+import { LongText } from "../controls/LongText";
 import { isObject, type Json, parseJson, toJson } from "./json";
 
 const PAGE = 100;
 const OPEN_DEPTH = 2;
+/** About how many rows a tree opens unasked. The fields of a value share its part of them. */
+const ROOM = 500;
 
 type Entry = [name: string, value: Json];
 
@@ -45,22 +48,29 @@ export function JsonTree({ value, query = "", annotations = {} }: Props) {
         <Scalar value={value} />
       ) : (
         <Annotated value={annotations}>
-          <Entries entries={entries} path={[]} query={query.toLowerCase()} />
+          <Entries entries={entries} path={[]} room={ROOM} query={query.toLowerCase()} />
         </Annotated>
       )}
     </div>
   );
 }
 
-type Place = { path: string[]; query: string };
+type Place = { path: string[]; query: string; room: number };
 
-function Entries({ entries, path, query }: Place & { entries: Entry[] }) {
+function Entries({ entries, path, query, room }: Place & { entries: Entry[] }) {
   const [limit, setLimit] = useState(PAGE);
   const found = query ? entries.filter((entry) => matches(entry, query)) : entries;
   return (
     <ul>
       {found.slice(0, limit).map(([name, value]) => (
-        <Property key={name} name={name} value={value} path={[...path, name]} query={query} />
+        <Property
+          key={name}
+          name={name}
+          value={value}
+          path={[...path, name]}
+          query={query}
+          room={room / Math.min(found.length, PAGE)}
+        />
       ))}
       {found.length === 0 && <li className="faint">Nothing matches.</li>}
       {found.length > limit && (
@@ -74,7 +84,7 @@ function Entries({ entries, path, query }: Place & { entries: Entry[] }) {
   );
 }
 
-function Property({ name, value, path, query }: Place & { name: string; value: Json }) {
+function Property({ name, value, path, query, room }: Place & { name: string; value: Json }) {
   const { changes, onPick } = use(Annotated);
   const [chosen, setChosen] = useState<boolean>();
   const change = changes?.find((one) => samePath(one.path, path));
@@ -88,7 +98,8 @@ function Property({ name, value, path, query }: Place & { name: string; value: J
     );
   }
   const holdsChange = changes?.some((one) => startsWith(one.path, path));
-  const open = chosen ?? (query !== "" || path.length <= OPEN_DEPTH || Boolean(holdsChange));
+  const fits = path.length <= OPEN_DEPTH && Math.min(entries.length, PAGE) <= room;
+  const open = chosen ?? (query !== "" || fits || Boolean(holdsChange));
   const innerQuery = name.toLowerCase().includes(query) ? "" : query;
   return (
     <li data-changed={change || (holdsChange && !open) ? true : undefined}>
@@ -109,7 +120,7 @@ function Property({ name, value, path, query }: Place & { name: string; value: J
           </span>
         )}
       </div>
-      {open && <Entries entries={entries} path={path} query={innerQuery} />}
+      {open && <Entries entries={entries} path={path} query={innerQuery} room={room} />}
     </li>
   );
 }
@@ -140,7 +151,12 @@ function Was({ json }: { json: string }) {
 }
 
 function Scalar({ value }: { value: Json }) {
-  if (typeof value === "string") return <span className="json-string prose">"{value}"</span>;
+  if (typeof value === "string")
+    return (
+      <span className="json-string prose">
+        "<LongText text={value} />"
+      </span>
+    );
   const text = toJson(value);
   return <span className={/^[-\d]/.test(text) ? "json-number" : "json-word"}>{text}</span>;
 }

@@ -1,6 +1,7 @@
 import { Braces, Copy, Search } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { IconButton } from "../controls/Button";
+import { LongText } from "../controls/LongText";
 import { Section } from "../controls/Section";
 import { showToast } from "../controls/toast";
 import { Conversation, messagesIn } from "./Conversation";
@@ -56,7 +57,9 @@ export function ValueView({ title, json, annotations, actions }: Props) {
           />
         )}
         {raw && !query ? (
-          <pre className="mono prose">{prettyJson(value)}</pre>
+          <pre className="mono prose">
+            <LongText text={prettyJson(value)} />
+          </pre>
         ) : messages ? (
           <Conversation messages={messages} />
         ) : (

@@ -2,6 +2,7 @@ import { Image } from "lucide-react";
 import { Component, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { LongText } from "../controls/LongText";
 import { showToast } from "../controls/toast";
 import "./markdown.css";
 
@@ -42,7 +43,11 @@ class OrPlain extends Component<{ plain: ReactNode; children: ReactNode }> {
 
 /** Markdown from anywhere. HTML in it stays text, and nothing is fetched or followed. */
 export const Markdown = memo(({ text }: { text: string }) => {
-  const plain = <p className="prose">{text}</p>;
+  const plain = (
+    <p className="prose">
+      <LongText text={text} />
+    </p>
+  );
   if (text.length > LONGEST) return plain;
   return (
     <div className="markdown">

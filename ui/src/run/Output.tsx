@@ -2,6 +2,7 @@ import { Terminal } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Button } from "../controls/Button";
 import { Empty } from "../controls/Empty";
+import { LongText } from "../controls/LongText";
 import { StatusIcon } from "../controls/Status";
 import { PayloadView } from "./PayloadView";
 import { RunFailure } from "./RunPanel";
@@ -52,7 +53,7 @@ export function Output() {
             <span className="faint">{implementation}</span>
           </div>
           <p className={/^[{[]/.test(texts[id] ?? "") ? "prose spoken mono" : "prose spoken"}>
-            {texts[id]}
+            <LongText text={texts[id] ?? ""} fromEnd={status === "running"} />
           </p>
         </div>
       ))}

@@ -1,44 +1,58 @@
+import type { RunHead, Span, Step } from "../bindings";
 import { wireId } from "../canvas/wires";
 import type { Status } from "../controls/Status";
-import { type Crumb, isStepOf, isWithin } from "../shell/focus";
-import type { RunRecord } from "./record";
+import { type Crumb, isStepOf, isWithin, joinPath } from "../shell/focus";
 
 export type NodeProgress = { status: Status; visits: number; span?: number; duration?: number };
 export type Progress = { nodes: Map<string, NodeProgress>; taken: Set<string> };
 
-/** How far the graph at the end of `trail` has got, now or as of an earlier step. */
-export function progressOf(
-  { head, spans, steps }: Pick<RunRecord, "head" | "spans" | "steps">,
-  trail: Crumb[],
-  asOf: number | null,
-): Progress {
-  const nodes = new Map<string, NodeProgress>();
-  const taken = new Set<string>();
-  const path = trail.at(-1)?.path;
-  const prefix = path ? `${path}/` : "";
+/** What the graph at the end of a trail has done, sorted so that any step of it is quick to show. */
+export function historyOf(spans: Span[], steps: Step[], trail: Crumb[]) {
+  const prefix = joinPath(trail.at(-1)?.path ?? "", "");
   const nameOf = (node: string) =>
     node.startsWith(prefix) ? node.slice(prefix.length) : undefined;
+  const own = steps.filter((step) => isStepOf(trail, step));
+  const [firstTaken, firstSkipped] = [new Map<string, number>(), new Map<string, number>()];
+  for (const { id, routes, skipped } of own.toReversed()) {
+    for (const { from, to, on_error } of routes) firstTaken.set(wireId(from, to, on_error), id);
+    for (const name of skipped) firstSkipped.set(name, id);
+  }
+  const visits = new Map<string, Span[]>();
+  for (const span of spans) {
+    const name = span.kind === "node" && isWithin(trail, span) ? nameOf(span.path) : undefined;
+    if (name) visits.get(name)?.push(span) ?? visits.set(name, [span]);
+  }
+  return { trail, nameOf, steps: own, firstTaken, firstSkipped, visits };
+}
+
+/** How far a graph has got, now or as of an earlier step. */
+export function progressOf(
+  { trail, nameOf, steps, firstTaken, firstSkipped, visits }: ReturnType<typeof historyOf>,
+  head: RunHead | null,
+  asOf: number | null,
+): Progress {
+  const isPast = (step: number | null) => asOf === null || (step !== null && step <= asOf);
+  const soFar = (firsts: Map<string, number>) =>
+    [...firsts].flatMap(([name, step]) => (isPast(step) ? name : []));
+  const nodes = new Map<string, NodeProgress>();
+  const taken = new Set(soFar(firstTaken));
   function mark(name: string | undefined, status: Status) {
     if (name) nodes.set(name, { visits: 0, ...nodes.get(name), status });
   }
 
-  const settled = steps.filter((step) => isStepOf(trail, step) && step.id <= (asOf ?? step.id));
-  for (const step of settled) {
-    for (const { from, to, on_error } of step.routes) taken.add(wireId(from, to, on_error));
-    for (const name of step.skipped) mark(name, "skipped");
-  }
-  for (const span of spans) {
-    const name = span.kind === "node" && isWithin(trail, span) ? nameOf(span.path) : undefined;
-    if (!name || (asOf !== null && (span.step === null || span.step > asOf))) continue;
-    const visits = (nodes.get(name)?.visits ?? 0) + 1;
+  for (const name of soFar(firstSkipped)) mark(name, "skipped");
+  for (const [name, all] of visits) {
+    const past = all.filter(({ step }) => isPast(step));
+    const span = past.at(-1);
+    if (!span) continue;
     const duration = span.duration_ms ?? undefined;
     // A node that waits for a pause inside it is asking nothing.
     const status = span.status === "waiting" && head?.status === "paused" ? "paused" : span.status;
-    nodes.set(name, { status, visits, span: span.id, duration });
+    nodes.set(name, { status, visits: past.length, span: span.id, duration });
   }
 
   if (asOf !== null) {
-    for (const { to } of settled.at(-1)?.routes ?? []) mark(to, "queued");
+    for (const { to } of steps.findLast(({ id }) => isPast(id))?.routes ?? []) mark(to, "queued");
   } else if (head && head.status !== "running") {
     const pausedHere = head.interrupts.some((one) => one.kind === "pause" && isWithin(trail, one));
     for (const name of pausedHere ? head.next.map(nameOf) : []) {

@@ -31,15 +31,22 @@ export function closeRun() {
   }));
 }
 
+/** A redraw goes through the whole run, so while one is being read they grow rarer as it grows. */
+const readingPauseMs = () => useRun.getState().spans.length / 20;
+
 export async function watchRun(id: string) {
   closeRun();
   // Updates are drawn once a frame, so a slow frame does not leave a backlog of redraws.
   const arrived: RunUpdate[] = [];
+  const drawSoon = () => requestAnimationFrame(draw);
   const channel = new Channel<RunUpdate>((update) => {
-    if (channel === watching && arrived.push(update) === 1) requestAnimationFrame(draw);
+    if (channel !== watching) return;
+    arrived.push(update);
+    if (!update.head.loading) drawSoon();
+    else if (arrived.length === 1) setTimeout(drawSoon, readingPauseMs());
   });
   function draw() {
-    if (channel !== watching) return;
+    if (channel !== watching || arrived.length === 0) return;
     const before = useRun.getState();
     const after = arrived.splice(0).reduce<RunRecord>(applyUpdate, before);
     useRun.setState(after);

@@ -74,7 +74,8 @@ export const placeOf = (trail: Crumb[]): Place => ({
 
 /** Whether some work of a run belongs to the items that were chosen along a trail. */
 export function isWithin(trail: Crumb[], { items }: { items: number[] }): boolean {
-  return trail.flatMap(({ item }) => item ?? []).every((item, depth) => items[depth] === item);
+  let depth = 0;
+  return trail.every(({ item }) => item === undefined || items[depth++] === item);
 }
 
 /** Whether a step is of the graph that a trail leads to. */

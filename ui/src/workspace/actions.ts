@@ -10,13 +10,15 @@ import { openGraph } from "../shell/navigation";
 import { useWorkspace } from "./store";
 
 export async function launch() {
-  await commands.subscribe(new Channel(receive));
-  useWorkspace.setState({ kinds: await commands.nodeKinds() });
-  await getCurrentWindow().onCloseRequested((request) => {
-    request.preventDefault();
-    leave(() => getCurrentWindow().destroy());
-  });
-  await show(await commands.launch());
+  const [workspace] = await Promise.all([
+    commands.subscribe(new Channel(receive)).then(commands.launch),
+    commands.nodeKinds().then((kinds) => useWorkspace.setState({ kinds })),
+    getCurrentWindow().onCloseRequested((request) => {
+      request.preventDefault();
+      leave(() => getCurrentWindow().destroy());
+    }),
+  ]);
+  await show(workspace);
 }
 
 function receive(notice: Notice) {
