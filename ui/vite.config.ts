@@ -7,8 +7,9 @@ export default defineConfig({
   build: {
     // The window's content security policy allows fonts as files, not as data: addresses.
     assetsInlineLimit: 0,
-    // The bundle is read from the binary, never downloaded, so splitting it would gain nothing.
-    chunkSizeWarningLimit: 2000,
+    // Scripts are read from the binary, never downloaded, so they may be larger than a site's.
+    chunkSizeWarningLimit: 1200,
+    cssCodeSplit: false,
     reportCompressedSize: false,
     // Dependencies carry "use client" and the like, which mean nothing here.
     rolldownOptions: { checks: { moduleLevelDirective: false } },

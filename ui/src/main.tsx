@@ -19,6 +19,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "./controls/failure";
 import { showToast } from "./controls/toast";
+import { loadTheRest } from "./shell/later";
 import { Shell } from "./shell/Shell";
 import { launch } from "./workspace/actions";
 
@@ -32,4 +33,5 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     <Shell />
   </ReactFlowProvider>,
 );
-launch();
+// A timer set during a frame fires once that frame is painted.
+launch().finally(() => requestAnimationFrame(() => setTimeout(loadTheRest)));

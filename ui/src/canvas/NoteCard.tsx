@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Edit } from "../bindings";
 import { edit } from "../editor/store";
 import { endTyping, keepTyping } from "../form/typing";
-import { Markdown } from "../markdown/Markdown";
+import { Markdown } from "../shell/later";
 import { editInPlace, useInPlace } from "./connecting";
 import type { NoteNode } from "./scene";
 import { focusCanvas } from "./selection";

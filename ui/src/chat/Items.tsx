@@ -4,7 +4,7 @@ import type { ChatCall, ChatItem, ChatReply } from "../bindings";
 import { LongText } from "../controls/LongText";
 import { StatusIcon } from "../controls/Status";
 import { isObject, parseJson, prettyJson } from "../json/json";
-import { Markdown } from "../markdown/Markdown";
+import { Markdown } from "../shell/later";
 import { Plan, Todos, todosIn } from "./Steps";
 
 const isBlank = ({ act }: ChatItem) => act.type === "reply" && !act.text && !act.reasoning;

@@ -1,7 +1,7 @@
 import { FileCode } from "lucide-react";
 import { Empty } from "../controls/Empty";
 import { rootFile, useFocus } from "../shell/focus";
-import { Preview } from "./Preview";
+import { Preview } from "../shell/later";
 
 /** The exported code beside the canvas, where it follows each edit. */
 export function CodePanel() {

@@ -7,10 +7,10 @@ import { Dialog } from "../controls/dialog";
 import { useAttempt } from "../controls/failure";
 import { Tabs } from "../controls/Tabs";
 import { afterEdits } from "../editor/store";
+import { Preview } from "../shell/later";
 import { BuildLog } from "./BuildLog";
 import { startBuild, useBuild } from "./build";
 import { Changes, type Decisions, KEEP, OVERWRITE } from "./Changes";
-import { Preview } from "./Preview";
 
 const TABS = ["Code", "Changes", "Build"] as const;
 

@@ -12,7 +12,7 @@ import {
   parseNumber,
   toJson,
 } from "../json/json";
-import { CodeField } from "./CodeField";
+import { CodeField } from "../shell/later";
 import { ListField, MapField, Optional } from "./collections";
 import { Field } from "./Field";
 import { At, FilePath } from "./FilePath";

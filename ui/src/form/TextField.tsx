@@ -1,6 +1,7 @@
 import type { Extension } from "@codemirror/state";
 import { useState } from "react";
-import { CodeEditor, type Language } from "../controls/CodeEditor";
+import type { Language } from "../controls/CodeEditor";
+import { CodeEditor } from "../shell/later";
 import { endTyping, keepTyping } from "./typing";
 
 type Props = {

@@ -5,8 +5,8 @@ import { Section } from "../controls/Section";
 import { Segmented, Select } from "../controls/Select";
 import { ProblemNotes } from "../editor/Problems";
 import { editLatest } from "../editor/store";
-import { CodeField } from "../form/CodeField";
 import { Field } from "../form/Field";
+import { CodeField } from "../shell/later";
 import type { SettingsProps } from "./ConfigForm";
 
 const [FIRST, EVERY] = ["First true case", "Every true case"];

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { commands, type RunSummary } from "../bindings";
-import { CodeEditor } from "../controls/CodeEditor";
 import { showDialog } from "../controls/dialog";
 import { Field } from "../form/Field";
 import { shortId } from "../runs/format";
 import { FormDialog, TextInput } from "../shell/FormDialog";
 import { focus } from "../shell/focus";
+import { CodeEditor } from "../shell/later";
 import { type CaseId, caseChanged } from "./store";
 
 const nameFor = ({ id, parent }: RunSummary) => `${parent ? "fork" : "run"} ${shortId(id)}`;

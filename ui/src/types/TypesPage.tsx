@@ -2,7 +2,6 @@ import { Braces, Pencil, Plus, Redo2, Shapes, Trash2, Undo2 } from "lucide-react
 import { useState } from "react";
 import type { NamedType } from "../bindings";
 import { Button, IconButton } from "../controls/Button";
-import { CodeEditor } from "../controls/CodeEditor";
 import { closeDialog, Dialog, showDialog } from "../controls/dialog";
 import { Empty } from "../controls/Empty";
 import { NameDialog } from "../controls/NameDialog";
@@ -20,6 +19,7 @@ import { Field } from "../form/Field";
 import { JsonField } from "../form/JsonField";
 import { commitTyping } from "../form/TextField";
 import { asObject, parseJson, prettyJson, toJson } from "../json/json";
+import { CodeEditor } from "../shell/later";
 import { asSort, RECORD, type Update } from "./definition";
 import { TypeEditor } from "./TypeEditor";
 import "./types.css";
