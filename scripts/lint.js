@@ -10,4 +10,6 @@ run("npx", ["tsc", "--project", "ui"]);
 
 say("rustfmt and clippy");
 run("cargo", ["fmt", "--all", "--check"]);
-cargo("clippy", "--all-targets", "--", "--deny", "warnings");
+for (const features of [[], ["--features", "superstep-cli/cluster"]]) {
+  cargo("clippy", "--all-targets", ...features, "--", "--deny", "warnings");
+}

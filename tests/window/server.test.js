@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from "vitest";
+import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
 import { Machine } from "./machine.js";
 
@@ -17,7 +18,7 @@ async function startServer() {
   }
   const refund = async (input) =>
     (await call("/graphs/refund-risk/runs?wait=300", { input })).run_id;
-  return { url, call, refund };
+  return { url, call, refund, stop: () => machine.dispose() };
 }
 
 test("a server's run is followed, forked here and answered there", async ({ machine }) => {
@@ -60,4 +61,10 @@ test("a server's run is followed, forked here and answered there", async ({ mach
   await eventually(async () => (await server.call(`/runs/${id}`)).output?.stage).toBe("adopted");
   expect(await studio.everything()).not.toContain(TOKEN);
   expect(machine.filesWith(TOKEN)).toEqual([]);
+
+  await studio.keys(Key.Escape);
+  await server.stop();
+  await eventually(() => studio.texts("[data-run]")).toEqual([]);
+  await studio.press("Back to the workspace's runs");
+  await eventually(() => studio.texts("[data-run]")).toHaveLength(2);
 });

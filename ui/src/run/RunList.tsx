@@ -20,6 +20,9 @@ export function RunList() {
   // Remembered, because a list that is scrolled far down no longer holds its first row.
   const [newest, setNewest] = useState<string>();
   if (runAt(0) && runAt(0)?.id !== newest) setNewest(runAt(0)?.id);
+  // Remembered too, so that the way back stays when a server stops answering.
+  const [elsewhere, setElsewhere] = useState<string | null>(null);
+  if (list && list.database !== elsewhere) setElsewhere(list.database);
   const isNewestOpen = useRun(({ id }) => id === newest);
   return (
     <Section
@@ -43,10 +46,10 @@ export function RunList() {
         </>
       }
     >
-      {list?.database && (
-        <div className="list-row other-database" title={list.database}>
-          {isServer(list.database) ? <Server /> : <Database />}
-          <span className="grow clip">{list.database.split(/[\\/]/).at(-1)}</span>
+      {elsewhere && (
+        <div className="list-row other-database" title={elsewhere}>
+          {isServer(elsewhere) ? <Server /> : <Database />}
+          <span className="grow clip">{elsewhere.split(/[\\/]/).at(-1)}</span>
           <IconButton
             icon={X}
             label="Back to the workspace's runs"
@@ -55,7 +58,7 @@ export function RunList() {
         </div>
       )}
       {error && <p className="hint prose">{error}</p>}
-      {list?.total === 0 && !list.database && (
+      {list?.total === 0 && !elsewhere && (
         <p className="hint">Runs are kept here, also those from the command line.</p>
       )}
       <VirtualList
