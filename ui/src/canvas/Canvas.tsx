@@ -11,10 +11,11 @@ import { NodeCard, Terminal } from "./NodeCard";
 import { NoteCard } from "./NoteCard";
 import { Overview } from "./Overview";
 import { RunOverlay } from "./overlay";
-import { type CanvasNode, sceneOf } from "./scene";
+import { type CanvasNode, type Scene, sceneOf } from "./scene";
 import { boxOf, selectedIds, selectIds } from "./selection";
 import { useCardDrag } from "./useCardDrag";
 import { MIN_ZOOM, useCamera, useFraming } from "./useFraming";
+import { useUnchanged } from "./useUnchanged";
 import { WireLayer } from "./WireLayer";
 import { dragWire } from "./wireDrag";
 import "./cards.css";
@@ -27,6 +28,7 @@ const ADDS_TO_SELECTION = ["Control", "Meta", "Shift"];
 const ALWAYS_DRAWN = 100;
 /** More cards than this in view are drawn as plain shapes. */
 const MOST_CARDS = 300;
+const NOTHING: Scene = { nodes: [], wires: [] };
 
 type Props = { outline: Outline; problems: Problem[]; editable: boolean };
 
@@ -51,18 +53,22 @@ export function Canvas({ outline, problems, editable }: Props) {
     return { nodes: scene.nodes.filter(inArea), wires: scene.wires.filter(inArea) };
   }, [scene, area]);
   const crowded = far && shown.nodes.length > MOST_CARDS;
+  const cards = useUnchanged(crowded ? NOTHING.nodes : shown.nodes);
+  const wires = useUnchanged(crowded ? NOTHING.wires : shown.wires);
 
   const nodes = useMemo(() => {
     const selected = new Set(selectedIds({ nodes: selectedNodes, notes: selectedNotes }));
-    const visible = new Set(crowded ? [] : shown.nodes);
     return scene.nodes.flatMap((node): CanvasNode[] => {
       const position = drag.places.get(node.id);
-      if (!position && !selected.has(node.id)) return visible.has(node) ? [node] : [];
+      const visible = cards.get(node.id);
+      if (!position && !selected.has(node.id)) return visible ? [visible] : [];
       // What is selected stays known to React Flow, which drags and deselects it with the rest.
-      const hidden = !visible.has(node) && !(position && drag.places.size === 1);
-      return [{ ...node, hidden, selected: true, position: position ?? node.position }];
+      const hidden = !visible && !(position && drag.places.size === 1);
+      return [
+        { ...(visible ?? node), hidden, selected: true, position: position ?? node.position },
+      ];
     });
-  }, [scene, shown, crowded, selectedNodes, selectedNotes, drag.places]);
+  }, [scene, cards, selectedNodes, selectedNotes, drag.places]);
 
   function changeNodes(changes: NodeChange<CanvasNode>[]) {
     drag.follow(changes);
@@ -135,7 +141,7 @@ export function Canvas({ outline, problems, editable }: Props) {
       {crowded ? (
         <Overview scene={scene} />
       ) : (
-        <WireLayer {...{ outline, editable }} wires={shown.wires} drag={drag} />
+        <WireLayer {...{ outline, editable }} wires={[...wires.values()]} drag={drag} />
       )}
       <CanvasTools blank={editable && outline.nodes.length === 0} />
       <Minimap outline={outline} scene={scene} />

@@ -31,37 +31,44 @@ const MOST_CELLS = 64;
 
 /** Finds what lies in an area without looking at everything. */
 export class Grid<T> {
-  #all: [Rect, T][] = [];
-  #large: [Rect, T][] = [];
-  #cells = new Map<string, [Rect, T][]>();
+  #all: Entry<T>[] = [];
+  #large: Entry<T>[] = [];
+  #cells = new Map<number, Entry<T>[]>();
 
   add(box: Rect, item: T) {
-    const entry: [Rect, T] = [box, item];
+    const entry = { box, item };
     this.#all.push(entry);
     const keys = cellsOf(box);
     if (!keys) this.#large.push(entry);
-    for (const key of keys ?? []) {
-      const cell = this.#cells.get(key) ?? [];
-      cell.push(entry);
-      this.#cells.set(key, cell);
-    }
+    for (const key of keys ?? [])
+      this.#cells.get(key)?.push(entry) ?? this.#cells.set(key, [entry]);
   }
 
   within(area: Rect): T[] {
-    const near = cellsOf(area)?.flatMap((key) => this.#cells.get(key) ?? []);
-    const entries = near ? [...new Set(near), ...this.#large] : this.#all;
-    return entries.filter(([box]) => meet(box, area)).map(([, item]) => item);
+    const keys = cellsOf(area);
+    const lists = keys ? [...keys.map((key) => this.#cells.get(key)), this.#large] : [this.#all];
+    const found = new Set<T>();
+    for (const list of lists) {
+      for (const { box, item } of list ?? []) if (meet(box, area)) found.add(item);
+    }
+    return [...found];
   }
 }
 
-/** Nothing for a box so large that listing its cells would cost more than it saves. */
-function cellsOf(box: Rect): string[] | undefined {
-  const [column, row] = [Math.floor(box.x / CELL), Math.floor(box.y / CELL)];
-  const columns = Math.floor(right(box) / CELL) - column + 1;
-  const count = columns * (Math.floor(bottom(box) / CELL) - row + 1);
+type Entry<T> = { box: Rect; item: T };
+
+/**
+ * Nothing for a box so large that listing its cells would cost more than it saves.
+ * Cells that are very far apart may share a number, which only costs a look.
+ */
+function cellsOf(box: Rect): number[] | undefined {
+  const [left, top] = [Math.floor(box.x / CELL), Math.floor(box.y / CELL)];
+  const columns = Math.floor(right(box) / CELL) - left + 1;
+  const count = columns * (Math.floor(bottom(box) / CELL) - top + 1);
   if (!(count <= MOST_CELLS)) return undefined;
-  return Array.from(
-    { length: count },
-    (_, n) => `${column + (n % columns)} ${row + Math.floor(n / columns)}`,
-  );
+  const keys = [];
+  for (let n = 0; n < count; n++) {
+    keys.push(((left + (n % columns)) << 16) + top + Math.floor(n / columns));
+  }
+  return keys;
 }

@@ -100,6 +100,7 @@ export function route(
       const area = around(part, 0);
       const flat = area.height === 0;
       for (const card of obstacles) if (meet(area, card)) cost += COST.throughCard;
+      if (cost >= best.cost) return false;
       for (const track of tracks) {
         const parallel = flat === (track.line.height === 0);
         if (meet(area, parallel ? track.lane : track.line)) {
@@ -133,7 +134,7 @@ export function routeAll(cards: Map<string, Rect>, links: Link[]): Map<string, R
     const tracks = drawn
       .within(region)
       .slice(-MOST_HEEDED)
-      .map((track) => ({ ...track, cost: sharingCost(link, track.link) }));
+      .map(({ line, lane, link: other }) => ({ line, lane, cost: sharingCost(link, other) }));
     const nearby = everyCard.within(region);
     const fromEnds = (card: Rect) => Math.min(distance(card, from), distance(card, to));
     if (nearby.length > MOST_HEEDED) nearby.sort((a, b) => fromEnds(a) - fromEnds(b));

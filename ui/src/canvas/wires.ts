@@ -22,7 +22,7 @@ export const isAbout = ({ edge }: Problem, { source, target }: Wire) =>
   edge?.from === source && edge.to === target;
 
 /** Remembers what is worked out from an outline, which never changes. */
-export function perOutline<T extends object>(work: (outline: Outline) => T) {
+export function perOutline<T extends object | string>(work: (outline: Outline) => T) {
   const known = new WeakMap<Outline, T>();
   return (outline: Outline): T => {
     const result = known.get(outline) ?? work(outline);

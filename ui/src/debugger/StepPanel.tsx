@@ -41,9 +41,13 @@ export function StepPanel() {
 function Ran({ moment }: { moment: Moment }) {
   const step = useRun(({ steps }) => steps[moment.step ?? -1]);
   const spans = useRun((run) => run.spans);
+  const stepOf = useMemo(
+    () => spans.map(({ kind, step }) => (kind === "node" ? step : null)),
+    [spans],
+  );
   const ran = useMemo(
-    () => spans.filter((span) => span.kind === "node" && span.step === step?.id),
-    [spans, step],
+    () => spans.filter((_, id) => stepOf[id] === step?.id),
+    [spans, stepOf, step],
   );
   return (
     <div>

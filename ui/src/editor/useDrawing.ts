@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { drawingOf, hostPath } from "../agents/inside";
 import type { Outline, Problem } from "../bindings";
+import { perOutline } from "../canvas/wires";
 import { useRun } from "../run/store";
 import { useFocus } from "../shell/focus";
 import { useCurrentGraph } from "./store";
@@ -8,10 +9,10 @@ import { useCurrentGraph } from "./store";
 export type Drawing = { outline: Outline | null; problems: Problem[]; editable: boolean };
 
 /** What a graph does, leaving out where its nodes are drawn. */
-function behaviour({ nodes, edges, error_edges, branches, types, mode }: Outline) {
+const behaviour = perOutline(({ nodes, edges, error_edges, branches, types, mode }) => {
   const settings = nodes.map(({ name, kind, config }) => [name, kind, config]);
   return JSON.stringify([settings, edges, error_edges, branches, types, mode]);
-}
+});
 
 /** What is on the canvas: a graph, or the inside of one of its agents. */
 export function useDrawing(): Drawing {

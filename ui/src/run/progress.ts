@@ -22,12 +22,18 @@ export function historyOf(spans: Span[], steps: Step[], trail: Crumb[]) {
     const name = span.kind === "node" && isWithin(trail, span) ? nameOf(span.path) : undefined;
     if (name) visits.get(name)?.push(span) ?? visits.set(name, [span]);
   }
-  return { trail, nameOf, steps: own, firstTaken, firstSkipped, visits };
+  // Reading each visit's step from its span would take most of a frame in a long run.
+  const visited = [...visits].map(([name, spans]) => ({
+    name,
+    spans,
+    steps: spans.map(({ step }) => step),
+  }));
+  return { trail, nameOf, steps: own, firstTaken, firstSkipped, visited };
 }
 
 /** How far a graph has got, now or as of an earlier step. */
 export function progressOf(
-  { trail, nameOf, steps, firstTaken, firstSkipped, visits }: ReturnType<typeof historyOf>,
+  { trail, nameOf, steps, firstTaken, firstSkipped, visited }: ReturnType<typeof historyOf>,
   head: RunHead | null,
   asOf: number | null,
 ): Progress {
@@ -41,14 +47,17 @@ export function progressOf(
   }
 
   for (const name of soFar(firstSkipped)) mark(name, "skipped");
-  for (const [name, all] of visits) {
-    const past = all.filter(({ step }) => isPast(step));
-    const span = past.at(-1);
+  for (const node of visited) {
+    const span = node.spans[node.steps.findLastIndex(isPast)];
     if (!span) continue;
     const duration = span.duration_ms ?? undefined;
     // A node that waits for a pause inside it is asking nothing.
     const status = span.status === "waiting" && head?.status === "paused" ? "paused" : span.status;
-    nodes.set(name, { status, visits: past.length, span: span.id, duration });
+    const visits = node.steps.reduce<number>(
+      (count, step) => (isPast(step) ? count + 1 : count),
+      0,
+    );
+    nodes.set(node.name, { status, visits, span: span.id, duration });
   }
 
   if (asOf !== null) {
