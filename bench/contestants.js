@@ -3,12 +3,14 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { binaryPath } from "../scripts/rust.js";
+import { cargo } from "../scripts/set-up.js";
 import { root, run, say } from "../scripts/shell.js";
 
-const TARGET = dirname(dirname(binaryPath("superstep")));
+const RELEASE = dirname(binaryPath("superstep", "release"));
+const TARGET = dirname(RELEASE);
 const WORK = join(TARGET, "bench");
 const PEERS = join(root, "bench/peers");
-const built = (name) => join(TARGET, "release", name);
+const built = (name) => join(RELEASE, name);
 const plain = ({ name, size }) => [name, `${size}`];
 const crateOf = ({ name, size }) => `${name.replace("-", "_")}_${size}`;
 
@@ -111,7 +113,7 @@ function buildExports(files) {
 
 export function typed() {
   say("Building Superstep");
-  run("cargo", ["build", "--release", "--locked", "-p", "superstep-bench", "-p", "superstep-cli"]);
+  cargo("build", "--release", "--bins");
   return { name: "Superstep", command: (it) => [built("superstep-bench"), ...plain(it)] };
 }
 

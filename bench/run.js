@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { createInterface } from "node:readline";
-import { ensureRust } from "../scripts/rust.js";
+import { setUp } from "../scripts/set-up.js";
 import { fail, say } from "../scripts/shell.js";
 import { duration, median, megabytes, table, times } from "./figures.js";
 import { COMPARED, SCALED } from "./workloads.js";
@@ -77,7 +77,7 @@ function comparison(workload, results, peers) {
 }
 
 const wanted = (it) => process.argv.length === 2 || process.argv.includes(it.name);
-ensureRust();
+setUp({ testing: true });
 const build = await import("./contestants.js");
 const [compared, scaled] = [COMPARED.filter(wanted), SCALED.filter(wanted)];
 const [typed, peers] = [build.typed(), build.peers()];

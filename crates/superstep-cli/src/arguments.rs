@@ -27,6 +27,11 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Write the example workspace into a folder
+    Init {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// List every problem in graph files, without running anything
     Check {
         #[arg(required = true, value_name = "FILE")]

@@ -11,6 +11,16 @@ use superstep_studio::{
 use crate::terminal::{ATTENTION, GOOD, PLAIN, Text, print_json};
 use crate::{Exit, Format};
 
+pub(crate) fn init(folder: &Path, format: Format) -> Result<Exit, Failure> {
+    let workspace = Workspace::with_examples(folder)?;
+    confirm("wrote", &workspace.folder().to_string_lossy(), format);
+    if format == Format::Human {
+        let advice = "Try there: superstep run refund-risk.graph.json --sample \"High risk\"";
+        Text::of(PLAIN, advice).print();
+    }
+    Ok(Exit::Done)
+}
+
 pub(crate) fn check(files: &[PathBuf], format: Format) -> Result<Exit, Failure> {
     let mut errors = Vec::new();
     // Two of the files may use one subgraph or one superstep.json.

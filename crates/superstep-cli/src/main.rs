@@ -57,6 +57,7 @@ async fn main() -> ExitCode {
 
 async fn obey(command: Command, format: Format) -> Result<Exit, Failure> {
     match command {
+        Command::Init { folder } => files::init(&folder, format),
         Command::Check { files } => files::check(&files, format),
         Command::Run(run) => running::run(run, format).await,
         Command::Resume(resume) => running::resume(resume, format).await,

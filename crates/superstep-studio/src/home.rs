@@ -9,15 +9,43 @@ use rust_embed::Embed;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::write_atomically;
-use crate::{Access, Failure};
+use crate::{Access, Failure, Workspace};
 
 const RECENT_LIMIT: usize = 20;
 const AGREEMENTS: &str = "trust.json";
 
 #[derive(Embed)]
 #[folder = "../../graphs"]
-#[exclude = "{.*,*/.*,export/*}"]
+#[exclude = "{.*,*/.*,export/*,reports/*}"]
 pub(crate) struct Examples;
+
+impl Examples {
+    /// Writes those that the folder lacks.
+    fn add_to(folder: &Path) -> Result<(), Failure> {
+        for name in Self::iter() {
+            let path = folder.join(&*name);
+            if let Some(example) = Self::get(&name).filter(|_| !path.exists()) {
+                write_atomically(&path, &example.data)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// Writes the examples into a folder. If it has another file by one of their names, nothing is written.
+    pub fn with_examples(folder: &Path) -> Result<Self, Failure> {
+        for name in Examples::iter() {
+            let path = folder.join(&*name);
+            if path.exists()
+                && fs::read(&path).ok() != Examples::get(&name).map(|it| it.data.into())
+            {
+                return Err(Failure::at(&path, "this file is in the way; choose another folder"));
+            }
+        }
+        Examples::add_to(folder).and_then(|()| Self::of(folder))
+    }
+}
 
 /// The folder in which Superstep keeps what belongs to the user rather than to a workspace.
 #[derive(Clone, Debug)]
@@ -63,13 +91,7 @@ impl Home {
     /// The user's own copy of the examples. Missing files are restored; edited ones are kept.
     pub(crate) fn examples(&self) -> Result<PathBuf, Failure> {
         let folder = self.0.join("examples");
-        for name in Examples::iter() {
-            let path = folder.join(&*name);
-            if let Some(example) = Examples::get(&name).filter(|_| !path.exists()) {
-                write_atomically(&path, &example.data)?;
-            }
-        }
-        Ok(folder)
+        Examples::add_to(&folder).map(|()| folder)
     }
 
     pub(crate) fn agreed(&self, workspace: &str) -> BTreeSet<Access> {

@@ -164,14 +164,19 @@ impl React {
             voice.say(|| AgentEvent::message(it.message.clone()).with_action(it.action.clone()));
         };
         let toolbox = Arc::clone(&self.prepared(&desk.instruction, &desk, &ctx).await?.toolbox);
-        let tell_unless_direct = |it: &Answered| (!it.direct).then(|| tell(it)).unwrap_or_default();
+        let tell_unless_direct = |it: &Answered| {
+            if !it.direct {
+                tell(it);
+            }
+        };
         let answers = toolbox.run(*reply, ctx.clone(), |_| None, &tell_unless_direct).await?;
 
         let mut steering = Steering::default();
         answers.iter().flat_map(|it| &it.action).for_each(|action| steering.latch(action));
         self.transfers.check(&steering, &desk)?;
         self.transfers.record(steering, &desk, &ctx)?;
-        if let Some(last) = answers.iter().filter(|it| it.direct).inspect(|it| tell(it)).last() {
+        answers.iter().filter(|it| it.direct).for_each(tell);
+        if let Some(last) = answers.iter().rfind(|it| it.direct) {
             ctx.update(field!(Desk.answer).set(Some(last.message.clone())))?;
         }
         let (mut messages, mut results) = (Vec::new(), BTreeMap::new());

@@ -292,3 +292,17 @@ async fn any_agent_is_a_node_that_continues_the_run_s_history() {
     assert_eq!(output.completed().unwrap(), "a");
     assert_eq!(heard.lock()[0], ["earlier", "now"]);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_question_that_could_not_be_saved_is_an_error_and_is_never_asked() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("runs.db");
+    let store = Arc::new(superstep_store::SqliteStore::open(&file).unwrap());
+    let agent = scripted("a", move |_, options| {
+        std::fs::remove_file(&file).unwrap();
+        options.ctx().ask::<String>("go on?").map(|answer| vec![says(answer)])
+    });
+    let lines = lines(start(&Runner::new(agent).unwrap().store(store))).await;
+    assert_eq!(lines, ["a: !Store"]);
+}

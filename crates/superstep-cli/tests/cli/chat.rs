@@ -86,7 +86,8 @@ impl Sandbox {
 #[test]
 fn a_thread_remembers_whatever_form_its_messages_take() {
     let as_message = |text: &str| json!({ "role": "user", "content": text });
-    let forms: [(&str, &dyn Fn(&str) -> Value); 3] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Value;
+    let forms: [(&str, Form); 3] = [
         ("string", &|text| json!(text)),
         ("Message", &as_message),
         ("Message[]", &|text| json!([as_message(text)])),

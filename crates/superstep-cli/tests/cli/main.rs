@@ -17,4 +17,5 @@ mod refund;
 mod refusals;
 mod sandbox;
 mod server;
+mod starting;
 mod stored;

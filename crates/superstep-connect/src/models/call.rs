@@ -8,13 +8,19 @@ use rig_core::completion::CompletionRequest;
 use rig_core::message::AssistantContent;
 use rig_core::operation::Completion;
 use rig_core::streaming::{CompletionStream, Item, Part, StreamEvent};
-use superstep_core::{AgenticMessage, Block, ChatRequest, Content, Json, Result, Stream};
+use superstep_core::{
+    AgenticMessage, Block, ChatRequest, Content, ErrorKind, Json, Result, Stream,
+};
 
 use super::failure::Failure;
 use super::link::{Link, Resend};
 use super::names::ToolNames;
 use super::request;
 use crate::{HostedMcp, Model};
+
+/// Every reader of a stream holds its chunks, so these bound memory better than its size on the wire does.
+const MAX_CHUNKS: usize = 250_000;
+const MAX_TEXT_BYTES: usize = 4 << 20;
 
 pub(super) struct Call {
     pub(super) link: Link,
@@ -62,7 +68,8 @@ impl Call {
 
     async fn begin(&self) -> Result<(Reading, Option<Block>), Failure> {
         let events = self.link.patiently(async { self.wire.stream(self.request.clone()) }).await?;
-        let mut reading = Reading { events, held: HashMap::new(), shown: Vec::new() };
+        let mut reading =
+            Reading { events, held: HashMap::new(), shown: Vec::new(), chunks: 0, bytes: 0 };
         let first = reading.next(&self.link).await?;
         Ok((reading, first))
     }
@@ -76,6 +83,8 @@ struct Reading {
     held: HashMap<Part, String>,
     /// The parts that have been passed on in full.
     shown: Vec<(Part, AssistantContent)>,
+    chunks: usize,
+    bytes: usize,
 }
 
 impl Reading {
@@ -96,6 +105,12 @@ impl Reading {
                 }
                 _ => continue,
             };
+            (self.chunks, self.bytes) = (self.chunks + 1, self.bytes + text.len());
+            if self.chunks > MAX_CHUNKS || self.bytes > MAX_TEXT_BYTES {
+                let limits = format!("{MAX_CHUNKS} chunks or {} MiB of text", MAX_TEXT_BYTES >> 20);
+                let what = format!("the reply has more than {limits}; set `max_tokens`");
+                return Err(link.error(ErrorKind::Model, what).into());
+            }
             if !text.is_empty() {
                 let content =
                     if is_reasoning { Content::Reasoning(text) } else { Content::Text(text) };

@@ -4,7 +4,7 @@ use serde_json::json;
 use superstep_connect::{Connections, Http, Provider};
 use superstep_core::{ChatModel, Json, Result};
 
-use crate::openai::{DONE, delta, events, finish, model, request, served, streaming};
+use crate::openai::{DONE, delta, events, finish, model, request, served, streaming, text};
 use crate::server::{Reply, Server};
 use crate::{Run, assert_fails_with};
 
@@ -55,4 +55,11 @@ async fn a_stream_whose_line_never_ends_meets_the_size_limit() {
     let server = Server::start(|_, _| events(&format!("data: {}", "x".repeat(65 << 20)), 1 << 16));
     let chunks = model(&server.await.url).stream(request(&[])).await.unwrap();
     assert_fails_with(chunks.concat().await, "larger than 64 MiB");
+}
+
+#[tokio::test]
+async fn a_stream_of_valid_text_that_goes_on_meets_the_limit_on_text() {
+    let server = Server::start(|_, _| events(&text(&"x".repeat(1 << 14)).repeat(300), 1 << 16));
+    let chunks = model(&server.await.url).stream(request(&[])).await.unwrap();
+    assert_fails_with(chunks.concat().await, "4 MiB of text");
 }

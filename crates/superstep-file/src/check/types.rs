@@ -66,7 +66,7 @@ pub(super) fn check(graph: &Graph, findings: &mut Findings) {
 
 /// A query for an `optional` row gives null when it finds none, which a sample seldom shows.
 pub(super) fn check_missing_rows(graph: &Graph, findings: &mut Findings) {
-    for (place, node) in graph.placed_nodes().into_iter().filter(|(_, node)| node.kind == "sql") {
+    for (place, node) in graph.placed_nodes().filter(|(_, node)| node.kind == "sql") {
         let (place, output) = (place.at("output"), &node.output);
         let is_lacking = matches!(output.arriving.shape(), Type::Optional(_))
             && output.schema.accept(Json::Null).is_err();

@@ -136,7 +136,7 @@ impl Exact {
     fn divide(
         self,
         divisor: Self,
-        pick: fn((Option<Number>, Option<Number>)) -> Option<Number>,
+        pick: impl Fn((Option<Number>, Option<Number>)) -> Option<Number>,
     ) -> Self {
         self.with(divisor, |left, right| match right.partial_cmp(&0) {
             Some(Ordering::Equal) => Err(BY_ZERO),
