@@ -1,5 +1,6 @@
 // Runs that another process has recorded: a long one, and very many.
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { megabytes } from "../figures.js";
 import { COMPARED } from "../workloads.js";
 import { medianOf } from "./rig.js";
@@ -68,12 +69,14 @@ export async function long(rig) {
 
 export async function list(rig) {
   rig.add("short", COMPARED.find(({ name }) => name === "chain").file(1));
+  rig.env.SUPERSTEP_TOKEN = randomUUID();
+  const headers = { authorization: `Bearer ${rig.env.SUPERSTEP_TOKEN}` };
   const url = `${await rig.serve()}/graphs/short/runs?wait=60`;
   let started = 0;
   async function caller() {
     while (started < RUNS) {
       const input = started++;
-      const reply = await fetch(url, { method: "POST", body: JSON.stringify({ input }) });
+      const reply = await fetch(url, { method: "POST", headers, body: JSON.stringify({ input }) });
       assert.equal((await reply.json()).output, input + 1);
     }
   }
