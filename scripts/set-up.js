@@ -1,5 +1,5 @@
 // What `npm start` and `npm test` both do first. Each step is skipped when there is nothing to do.
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensureRust } from "./rust.js";
 import { fail, isAtLeast, root, run, say } from "./shell.js";
@@ -10,8 +10,7 @@ export function setUp({ testing }) {
   ensureSystemPackages({ testing });
   ensureRust();
   ensureNodeModules();
-  say("Building the interface");
-  run("npm", ["run", "--silent", "build:ui"]);
+  ensureInterface();
 }
 
 /** Every cargo command names the whole workspace, so dependencies get one set of features. */
@@ -26,8 +25,19 @@ function requireNode() {
   }
 }
 
+const changed = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** Building it again would also make cargo link the window again. */
+function ensureInterface() {
+  const inside = readdirSync(join(root, "ui/src"), { recursive: true });
+  const sources = ["package-lock.json", "ui/index.html", "ui/vite.config.ts", "ui/src"];
+  const all = [...sources, ...inside.map((path) => join("ui/src", path))];
+  if (all.every((path) => changed(path) < changed("ui/dist/index.html"))) return;
+  say("Building the interface");
+  run("npm", ["run", "--silent", "build:ui"]);
+}
+
 function ensureNodeModules() {
-  const changed = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (changed("node_modules/.package-lock.json") >= changed("package-lock.json")) return;
   say("Installing npm packages");
   run("npm", ["ci", "--include=dev", "--ignore-scripts"]);
