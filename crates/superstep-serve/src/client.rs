@@ -123,6 +123,15 @@ impl Store for Remote {
         self.read_only()
     }
 
+    async fn request_cancel(&self, _: &str) -> Result<()> {
+        self.read_only()
+    }
+
+    /// Only whoever can claim a run has a use for this.
+    async fn is_cancel_requested(&self, _: &str) -> Result<bool> {
+        self.read_only()
+    }
+
     async fn delete(&self, _: &[String]) -> Result<()> {
         self.read_only()
     }

@@ -8,7 +8,6 @@ mod feed;
 mod local;
 mod view;
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,9 +18,10 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 
 pub(crate) use self::feed::{Chunk, Feed, Position};
 pub(crate) use self::local::Local;
-#[cfg(feature = "temporal")]
-pub(crate) use self::view::is_served;
-pub(crate) use self::view::{RunView, State, served_note, unorphaned};
+pub(crate) use self::view::{RunView, State, is_served, served_note, unorphaned};
+
+/// How often a running run looks in the store for a request to cancel it.
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
 /// A run that is to go on.
 pub(crate) struct Job {
@@ -38,8 +38,8 @@ pub(crate) trait Executor: Send + Sync + 'static {
     /// Returns once the job would survive a crash. A refusal stores nothing.
     async fn accept(&self, job: Job) -> Result<()>;
 
-    /// Asks for a run to be cancelled. False if it is not this executor's to stop.
-    async fn cancel(&self, id: &str) -> Result<bool>;
+    /// Tells whatever has the run of its cancellation, which the store already knows of.
+    async fn cancel(&self, id: &str) -> Result<()>;
 
     /// How many accepted runs have given their slots back and are not done.
     async fn backlog(&self) -> Result<u64> {
@@ -60,21 +60,64 @@ pub(crate) trait Executor: Send + Sync + 'static {
     async fn drain(&self) {}
 }
 
-/// Runs until the run ends or waits. Once `stop` gives a grace period, it pauses within that.
-pub(crate) async fn advance(
-    call: Call<Json, Json>,
-    resume: Resume,
-    control: Control,
-    stop: impl Future<Output = Duration>,
-) -> Result<Outcome<Json>> {
-    let call = call.streaming(true).note(served_note()).control(control.clone());
-    let mut running = pin!(call.resume(resume));
-    tokio::select! {
-        biased;
-        grace = stop => control.pause_within(grace),
-        outcome = &mut running => return outcome,
+/// A run, and the claim under which it goes on.
+pub(crate) struct Claimed<'a> {
+    pub store: &'a dyn Store,
+    pub id: &'a str,
+    pub claim: Arc<dyn Claim>,
+}
+
+impl Claimed<'_> {
+    /// Runs until the run ends, waits or is cancelled. Once `stop` gives a grace period, it pauses
+    /// within that.
+    pub(crate) async fn advance(
+        self,
+        call: Call<Json, Json>,
+        resume: Resume,
+        stop: impl Future<Output = Duration>,
+    ) -> Result<()> {
+        if self.cancel_if_requested().await? {
+            return Ok(());
+        }
+        let control = Control::new();
+        let call = call.claimed(Arc::clone(&self.claim)).control(control.clone());
+        let running = call.streaming(true).note(served_note()).resume(resume);
+        // Unlike `Control::cancel`, a pause lets an effect in flight land, so its outcome is known.
+        let pausing = async {
+            tokio::join!(async { control.pause_within(stop.await) }, async {
+                self.cancel_requested().await;
+                control.pause_within(Duration::ZERO);
+            });
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            biased;
+            never = pausing => never,
+            outcome = running => outcome,
+        };
+        if !matches!(outcome, Ok(Outcome::Completed(_))) {
+            self.cancel_if_requested().await?;
+        }
+        outcome.map(drop)
     }
-    running.await
+
+    /// The request may have gone to another server, or come while Temporal is away.
+    async fn cancel_requested(&self) {
+        loop {
+            tokio::time::sleep(BETWEEN_LOOKS).await;
+            if self.store.is_cancel_requested(self.id).await.unwrap_or(false) {
+                return;
+            }
+        }
+    }
+
+    async fn cancel_if_requested(&self) -> Result<bool> {
+        let is_requested = self.store.is_cancel_requested(self.id).await?;
+        if is_requested {
+            mark_cancelled(self.store, self.id, &*self.claim).await?;
+        }
+        Ok(is_requested)
+    }
 }
 
 /// Ends a run that nobody is running, unless it has ended already.

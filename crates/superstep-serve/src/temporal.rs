@@ -110,12 +110,12 @@ impl Executor for Dispatcher {
         self.has_missed.swap(false, Ordering::SeqCst)
     }
 
-    async fn cancel(&self, id: &str) -> Result<bool> {
+    async fn cancel(&self, id: &str) -> Result<()> {
         let client = &self.temporal.client;
         let workflow = client.get_workflow_handle::<RunWorkflow>(self.temporal.workflow_id(id));
         match workflow.cancel(WorkflowCancelOptions::default()).await {
-            Err(WorkflowInteractionError::NotFound(_)) => Ok(false),
-            asked => asked.map(|()| true).map_err(failed),
+            Err(WorkflowInteractionError::NotFound(_)) => Ok(()),
+            asked => asked.map_err(failed),
         }
     }
 

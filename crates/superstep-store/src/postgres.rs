@@ -151,6 +151,16 @@ impl Store for PostgresStore {
         self.of_run(id, select, &[]).await
     }
 
+    async fn request_cancel(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE superstep.runs SET cancel_requested = true WHERE id = $1 RETURNING n";
+        let row = self.query(sql, &[&known(id)?]).await?.pop();
+        row.map(drop).ok_or_else(|| RunSummary::unknown(id))
+    }
+
+    async fn is_cancel_requested(&self, id: &str) -> Result<bool> {
+        Ok(self.run(id, "cancel_requested").await?.try_get(0)?)
+    }
+
     async fn delete(&self, ids: &[String]) -> Result<()> {
         self.0.releases.wait(None).await;
         write::delete(&self.0.database, ids).await.map_err(explain)

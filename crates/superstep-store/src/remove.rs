@@ -44,7 +44,7 @@ pub(crate) fn delete(connection: &mut Connection, locks: &Locks, ids: &[String])
     if let Some((id, thread)) = built_on.first() {
         return Err(RunSummary::built_on(id, thread));
     }
-    for table in ["entries", "steps", "snapshots", "words"] {
+    for table in ["entries", "steps", "snapshots", "words", "cancellations"] {
         transaction.execute(
             &format!("DELETE FROM {table} WHERE run IN (SELECT n FROM {runs})"),
             [&listed],

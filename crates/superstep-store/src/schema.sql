@@ -46,6 +46,9 @@ CREATE TABLE words (
     outcome   TEXT NOT NULL
 ) STRICT;
 
+-- Runs that somebody without their claim wants cancelled.
+CREATE TABLE cancellations (run INTEGER PRIMARY KEY) STRICT;
+
 CREATE TABLE entries (
     run      INTEGER NOT NULL,
     seq      INTEGER NOT NULL,

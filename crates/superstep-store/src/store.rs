@@ -259,6 +259,25 @@ impl Store for SqliteStore {
         self.query_run(id, |reader, run| ledger::lines(reader, &run.ledger)).await
     }
 
+    async fn request_cancel(&self, id: &str) -> Result<()> {
+        let id = id.to_owned();
+        self.blocking(move |shared| {
+            let connection = schema::connect(&shared.path)?;
+            let run = read::identity(&connection, &id)?.n;
+            Ok(connection.execute("REPLACE INTO cancellations VALUES (?)", [run]).map(drop)?)
+        })
+        .await
+    }
+
+    async fn is_cancel_requested(&self, id: &str) -> Result<bool> {
+        self.query_run(id, |reader, run| {
+            Ok(reader
+                .prepare_cached("SELECT 1 FROM cancellations WHERE run = ?")?
+                .exists([run.n])?)
+        })
+        .await
+    }
+
     async fn delete(&self, ids: &[String]) -> Result<()> {
         self.flush().await?;
         let ids = ids.to_vec();

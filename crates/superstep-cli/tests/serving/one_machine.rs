@@ -64,6 +64,34 @@ fn a_workspace_that_could_not_run_is_refused() {
 }
 
 #[tokio::test]
+async fn a_key_knows_its_request_after_the_graph_changes_and_tells_lists_apart() {
+    let nodes = json!({ "n": { "kind": "passthrough" } });
+    let graph = |fields: Value| {
+        let order = json!({ "type": "object", "properties": fields });
+        json!({ "types": { "Order": order }, "input": "Order[]", "nodes": nodes, "edges": chain(&["n"]) })
+    };
+    let sandbox = Sandbox::with(graph(json!({ "id": {}, "old": { "default": 1 } })));
+    let start = async |server: &Process, key: &str, body: Value| {
+        let request = server.caller().request(reqwest::Method::POST, "/graphs/g/runs?wait=300");
+        send(request.header("Idempotency-Key", key).json(&body)).await.0
+    };
+    let both = json!([{ "id": 1 }, { "id": 2 }]);
+    let server = Process::start(serve(&sandbox, &[]));
+    assert_eq!(start(&server, "k", json!({ "input": both })).await, 201);
+    assert_eq!(start(&server, "t", json!({ "input": both, "thread": "t" })).await, 201);
+    for other in [json!([{ "id": 2 }]), json!([])] {
+        assert_eq!(start(&server, "t", json!({ "input": other, "thread": "t" })).await, 422);
+    }
+    drop(server);
+
+    let fields = json!({ "id": {}, "old": { "default": 1 }, "new": { "default": 2 } });
+    sandbox.write_graph("g", graph(fields));
+    let server = Process::start(serve(&sandbox, &[]));
+    assert_eq!(start(&server, "k", json!({ "input": both })).await, 200);
+    assert_eq!(start(&server, "k", json!({ "input": [{ "id": 1 }, {}] })).await, 422);
+}
+
+#[tokio::test]
 async fn after_a_kill_runs_go_on_as_they_began_and_no_payment_is_repeated() {
     let mocks = Mocks::start().await;
     let sandbox = mocks.workspace("once");

@@ -26,6 +26,7 @@ struct StoredRun {
     record: RunRecord,
     summary: RunSummary,
     claimed: bool,
+    is_cancel_requested: bool,
     /// Why its claim can write no more.
     failure: Option<Error>,
     entries: Vec<Entry>,
@@ -126,6 +127,7 @@ impl Store for MemoryStore {
             record,
             summary,
             claimed: true,
+            is_cancel_requested: false,
             failure: None,
             entries: Vec::new(),
             snapshots,
@@ -196,6 +198,14 @@ impl Store for MemoryStore {
 
     async fn ledger(&self, id: &str) -> Result<Vec<EffectRecord>> {
         self.read(id, |run| run.ledger.lock().values().cloned().collect())
+    }
+
+    async fn request_cancel(&self, id: &str) -> Result<()> {
+        self.0.lock().run(id).map(|run| run.lock().is_cancel_requested = true)
+    }
+
+    async fn is_cancel_requested(&self, id: &str) -> Result<bool> {
+        self.read(id, |run| run.is_cancel_requested)
     }
 
     async fn delete(&self, ids: &[String]) -> Result<()> {

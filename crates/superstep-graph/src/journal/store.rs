@@ -52,6 +52,12 @@ pub trait Store: Send + Sync + 'static {
     /// The current lines of the ledger that a run shares with its family.
     async fn ledger(&self, id: &str) -> Result<Vec<EffectRecord>>;
 
+    /// Notes, with no claim, that a run should be cancelled. It is for whoever runs it to look.
+    async fn request_cancel(&self, id: &str) -> Result<()>;
+
+    /// Whether that has been noted.
+    async fn is_cancel_requested(&self, id: &str) -> Result<bool>;
+
     /// Removes these runs, or none if one is running, is waiting, or has later turns that would stay.
     /// A ledger goes with its last run.
     async fn delete(&self, ids: &[String]) -> Result<()>;

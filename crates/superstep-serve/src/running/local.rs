@@ -2,18 +2,17 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use superstep_core::{ErrorKind, Result, async_trait};
-use superstep_graph::journal::{Claim, Event};
-use superstep_graph::{Control, Live};
+use superstep_graph::Live;
+use superstep_graph::journal::Event;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Executor, Feed, Job, advance, mark_cancelled};
+use super::{Claimed, Executor, Feed, Job};
 use crate::Catalog;
 
 /// How long a run's chunks outlive it, for readers that are late or reconnecting.
@@ -31,8 +30,7 @@ pub(crate) struct Local {
 
 struct Active {
     feed: watch::Sender<Feed>,
-    control: Control,
-    is_cancelled: AtomicBool,
+    cancelled: CancellationToken,
 }
 
 impl Local {
@@ -45,20 +43,13 @@ impl Local {
         let mut calls = self.calls.lock();
         let feed = calls.get(id).map(|earlier| earlier.feed.clone()).unwrap_or_default();
         feed.send_modify(|feed| feed.reopen(stored));
-        let active = Arc::new(Active { feed, control: Control::new(), is_cancelled: false.into() });
+        let active = Arc::new(Active { feed, cancelled: CancellationToken::new() });
         calls.insert(id.to_owned(), Arc::clone(&active));
         active
     }
 
-    /// The claim is kept until now, so that nothing can resume a run that is being cancelled.
-    async fn wind_up(&self, id: String, active: Arc<Active>, claim: Arc<dyn Claim>) {
-        if active.is_cancelled.load(Ordering::SeqCst)
-            && let Err(error) = mark_cancelled(&**self.catalog.store(), &id, &*claim).await
-        {
-            tracing::warn!(run = id, %error, "could not record a cancellation");
-        }
+    fn wind_up(&self, id: String, active: Arc<Active>) {
         active.feed.send_modify(|feed| feed.is_running = false);
-        drop(claim);
         let calls = Arc::clone(&self.calls);
         tokio::spawn(async move {
             tokio::time::sleep(LINGER).await;
@@ -73,7 +64,7 @@ impl Local {
 #[async_trait]
 impl Executor for Local {
     async fn accept(&self, Job { id, claim, resume, slot }: Job) -> Result<()> {
-        let call = self.catalog.call(&id).await?.claimed(Arc::clone(&claim));
+        let call = self.catalog.call(&id).await?;
         let active = self.register(&id, self.catalog.store().summary(&id).await?.last_seq);
         let (feed, opened) = (active.feed.clone(), CancellationToken::new());
         let has_opened = opened.clone();
@@ -89,17 +80,22 @@ impl Executor for Local {
         let (this, held) = (self.clone(), Arc::clone(&claim));
         let running = self.tasks.spawn(async move {
             let stop = async {
-                this.draining.cancelled().await;
-                this.grace
+                tokio::select! {
+                    () = active.cancelled.cancelled() => Duration::ZERO,
+                    () = this.draining.cancelled() => this.grace,
+                }
             };
-            let outcome = advance(call, resume, active.control.clone(), stop).await.map(drop);
+            let run = Claimed { store: &**this.catalog.store(), id: &id, claim: Arc::clone(&held) };
+            let outcome = run.advance(call, resume, stop).await;
             drop(slot);
             if let Err(error) = &outcome
                 && error.kind() == ErrorKind::Store
             {
                 tracing::warn!(run = id, %error, "the run goes on once the store works again");
             }
-            this.wind_up(id, active, held).await;
+            this.wind_up(id, active);
+            // Only now may the next call take over the feed.
+            drop(held);
             outcome
         });
         tokio::select! {
@@ -109,15 +105,9 @@ impl Executor for Local {
         }
     }
 
-    async fn cancel(&self, id: &str) -> Result<bool> {
-        let calls = self.calls.lock();
-        let Some(active) = calls.get(id).filter(|it| it.feed.borrow().is_running) else {
-            return Ok(false);
-        };
-        active.is_cancelled.store(true, Ordering::SeqCst);
-        // Unlike `Control::cancel`, this lets an effect in flight land, so its outcome is known.
-        active.control.pause_within(Duration::ZERO);
-        Ok(true)
+    async fn cancel(&self, id: &str) -> Result<()> {
+        self.calls.lock().get(id).inspect(|active| active.cancelled.cancel());
+        Ok(())
     }
 
     fn feed(&self, id: &str) -> Option<watch::Receiver<Feed>> {

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::json;
 use superstep_core::{Error, ErrorKind, Interrupt, Json, Payload, Reason, Result};
-use superstep_graph::journal::{Event, RunSummary, Standing, Status, latest};
+use superstep_graph::journal::{
+    EffectOutcome, EffectRecord, Event, RunSummary, Standing, Status, latest,
+};
 use superstep_graph::{Store, Waiting};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +44,9 @@ pub(crate) struct RunView {
     error: Option<Error>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub interrupts: Vec<Question>,
+    /// What a failed or cancelled run has done, or may have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    effects: Vec<Json>,
     #[serde(skip)]
     pub last_seq: u64,
 }
@@ -76,6 +81,7 @@ impl RunView {
             output: None,
             error: None,
             interrupts: Vec::new(),
+            effects: Vec::new(),
             last_seq: run.last_seq,
         };
         view.status = match run.status {
@@ -84,6 +90,9 @@ impl RunView {
             Status::Crashed => State::Paused,
             _ => view.read_ending(store, run).await?,
         };
+        if matches!(view.status, State::Failed | State::Cancelled) {
+            view.effects = store.ledger(&run.id).await?.iter().filter_map(sent).collect();
+        }
         Ok(view)
     }
 
@@ -123,6 +132,15 @@ impl RunView {
             _ => State::Paused,
         })
     }
+}
+
+fn sent(effect: &EffectRecord) -> Option<Json> {
+    let outcome = match effect.outcome {
+        EffectOutcome::Done { .. } => "done",
+        EffectOutcome::Intended | EffectOutcome::Unknown { .. } => "unknown",
+        EffectOutcome::Failed { .. } => return None,
+    };
+    Some(json!({ "node": effect.address.node_path(), "key": effect.key, "outcome": outcome }))
 }
 
 impl From<Interrupt> for Question {

@@ -152,7 +152,7 @@ fn routes() -> Json {
     resume["requestBody"] = content("Answers, by interrupt id", object(&[], answers));
     let ended = content("The run, which is cancelled", run.clone());
     let mut cancel = operation("cancel_run", "Cancel a run for good", json!([id]), ended);
-    cancel["responses"]["202"] = content("The run, which has yet to stop; ask again", run.clone());
+    cancel["responses"]["202"] = content("The run, which has yet to stop", run.clone());
 
     json!({
         "openapi": "3.1.0",
@@ -186,10 +186,16 @@ fn common_schemas() -> Map<String, Json> {
     let (text, maybe_text) = (json!({ "type": "string" }), json!({ "type": ["string", "null"] }));
     let time = json!({ "type": "integer", "description": "Microseconds since the Unix epoch" });
     let statuses = ["queued", "running", "waiting", "paused", "failed", "cancelled", "completed"];
+    let outcome = json!({ "type": "string", "enum": ["done", "unknown"] });
+    let effect = object(
+        &["node", "key", "outcome"],
+        json!({ "node": text, "key": text, "outcome": outcome }),
+    );
     let run = json!({
         "status": { "type": "string", "enum": statuses },
         "run_id": text, "graph": text, "thread": text, "started_at": time, "updated_at": time,
         "output": {}, "error": reference("Error"), "interrupts": list_of("Interrupt"),
+        "effects": { "type": "array", "items": effect },
     });
     let interrupt = json!({
         "id": text, "node": text, "reason": text, "info": {},

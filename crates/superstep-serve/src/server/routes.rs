@@ -36,7 +36,9 @@ type Shared = State<Arc<Service>>;
 pub(super) fn router(service: Arc<Service>, guard: Guard, max_body: usize) -> Router {
     let document = Json(openapi::document(service.catalog.graphs()));
     let no_route = |status| {
-        move || async move { Problem::new(status, "there is no such route; see /openapi.json") }
+        move || async move {
+            Problem::new(status, "no route has this path and method; see /openapi.json")
+        }
     };
     Router::new()
         .route(HEALTH, get(health))

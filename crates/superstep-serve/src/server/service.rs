@@ -19,7 +19,7 @@ pub(super) use self::starting::Opening;
 use super::problem::{Problem, Reply};
 use crate::Catalog;
 use crate::requests::Resumption;
-use crate::running::{Executor, Job, RunView, State, mark_cancelled};
+use crate::running::{Executor, Job, RunView, State, is_served, mark_cancelled};
 
 /// A run shows that it has stopped a moment before its claim is free.
 const CLAIM_PATIENCE: Duration = Duration::from_secs(3);
@@ -105,18 +105,24 @@ impl Service {
         if self.view(id).await?.status == State::Completed {
             return Err(refuse("has completed"));
         }
-        // Twice, as the run may stop by itself between the two attempts.
-        for _ in 0..2 {
-            if let Some(claim) = self.claim(id).await? {
-                mark_cancelled(self.store(), id, &*claim).await?;
-                drop(claim);
-                return Ok(self.executor.cancel(id).await.map(drop)?);
+        let store = self.store();
+        match self.claim(id).await? {
+            Some(claim) => mark_cancelled(store, id, &*claim).await?,
+            None if is_served(store, &store.summary(id).await?).await? => {
+                store.request_cancel(id).await?;
             }
-            if self.executor.cancel(id).await? {
-                return Ok(());
+            None => {
+                return Err(refuse("is being run by something other than a server; stop it there"));
             }
         }
-        Err(refuse("is being run by another process; stop it there"))
+        // Whoever runs it also looks in the store, so the reply need not wait for this.
+        let (executor, id) = (Arc::clone(&self.executor), id.to_owned());
+        self.changes.spawn(async move {
+            if let Err(error) = executor.cancel(&id).await {
+                tracing::warn!(run = id, %error, "could not pass a cancellation on");
+            }
+        });
+        Ok(())
     }
 
     pub(super) async fn close(&self) {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use superstep_core::{Error, ErrorKind, Result};
 use superstep_graph::journal::Claim;
-use superstep_graph::{Control, Resume, Store};
+use superstep_graph::{Resume, Store};
 use superstep_store::PostgresStore;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use super::workflow::RunWorkflow;
 use super::{Temporal, failed};
 use crate::Catalog;
-use crate::running::{RunView, State, advance, mark_cancelled};
+use crate::running::{Claimed, RunView, State, mark_cancelled};
 
 /// A cancellation reaches a worker in the reply to a heartbeat.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -126,8 +126,9 @@ impl Activities {
                 () = self.stopping.cancelled() => self.grace,
             }
         };
-        let call = self.catalog.call(id).await?.claimed(claim);
-        match advance(call, Resume::new(), Control::new(), stop).await {
+        let call = self.catalog.call(id).await?;
+        let run = Claimed { store: &self.store, id, claim };
+        match run.advance(call, Resume::new(), stop).await {
             Err(error) if matches!(error.kind(), ErrorKind::Store | ErrorKind::Refused) => {
                 Err(error)
             }

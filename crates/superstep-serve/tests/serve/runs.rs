@@ -87,6 +87,39 @@ async fn a_cancelled_run_is_not_revived_by_a_late_answer_or_a_restart() {
 }
 
 #[tokio::test]
+async fn any_server_of_the_store_cancels_a_running_run() {
+    let shop = Shop::new();
+    let (one, other) = (shop.serve(), shop.serve());
+    let id = one.caller.start("count", json!(3)).await;
+    let (status, run) = other.caller.post(&format!("/runs/{id}/cancel"), json!({})).await;
+    assert_eq!((status, &run["status"]), (200, &json!("cancelled")));
+}
+
+#[tokio::test]
+async fn a_cancellation_outlasts_the_process_that_had_the_run() {
+    let shop = Shop::new();
+    let call = shop.slow_pay().call().record(shop.store.clone(), "run");
+    let claim = call.enqueue(5).await.unwrap();
+    shop.store.request_cancel("run").await.unwrap();
+    drop(claim);
+    assert_eq!(shop.serve().caller.stopped("run").await["status"], "cancelled");
+    assert_eq!(shop.paid(), 0);
+}
+
+#[tokio::test]
+async fn a_cancelled_run_lists_the_payment_that_it_made() {
+    let shop = Shop::new();
+    let server = shop.serve();
+    shop.open_gate();
+    let id = server.caller.start("pay_then_ask", json!(21)).await;
+    server.caller.stopped(&id).await;
+    let (_, run) = server.caller.post(&format!("/runs/{id}/cancel"), json!({})).await;
+    let effect = &run["effects"][0];
+    assert_eq!(run["status"], "cancelled");
+    assert_eq!((&effect["node"], &effect["outcome"]), (&json!("first/pay"), &json!("done")));
+}
+
+#[tokio::test]
 async fn shutdown_lets_an_effect_land_and_the_next_server_finishes_every_run() {
     let shop = Shop::new();
     let server = shop.serve_with(Options { grace: Duration::ZERO, ..Options::default() });

@@ -56,7 +56,7 @@ impl Shop {
         chain.then_as("pay", pay.effect(Effect::Once)).compile().unwrap()
     }
 
-    fn slow_pay(&self) -> Runnable<u32, u32> {
+    pub(crate) fn slow_pay(&self) -> Runnable<u32, u32> {
         let (payments, gate) = (Arc::clone(&self.payments), self.gate.clone());
         let pay = node(move |amount: u32| {
             payments.fetch_add(1, Ordering::SeqCst);
@@ -65,6 +65,11 @@ impl Shop {
         });
         let chain = Chain::new("slow_pay").then_as("pay", pay.effect(Effect::Once));
         chain.then_as("double", map(|amount: u32| amount * 2)).compile().unwrap()
+    }
+
+    fn pay_then_ask(&self) -> Runnable<u32, u32> {
+        let chain = Chain::new("pay_then_ask").then_as("first", self.slow_pay());
+        chain.then_as("second", self.pay()).compile().unwrap()
     }
 
     /// Streams `0,`, `1,` and so on, as many as its input says.
@@ -93,6 +98,7 @@ impl Shop {
         let catalog = Runnables::new(Arc::clone(&self.store))
             .with(&self.pay(), number(), number())
             .and_then(|all| all.with(&self.slow_pay(), number(), number()))
+            .and_then(|all| all.with(&self.pay_then_ask(), number(), number()))
             .and_then(|all| all.with(&self.count(), number(), Schema::of::<String>()));
         let options = Options { token: Some(TOKEN.into()), ..options };
         let server = Server::bind(Arc::new(catalog.unwrap()), options).unwrap();

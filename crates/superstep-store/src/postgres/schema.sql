@@ -24,6 +24,7 @@ CREATE TABLE superstep.runs (
     standing    text NOT NULL DEFAULT 'running',
     updated_at  bigint NOT NULL,
     last_seq    bigint NOT NULL DEFAULT 0,
+    cancel_requested boolean NOT NULL DEFAULT false,
     -- Raised by each claim. Every write names its claim's, so an older claim can write no more.
     epoch       bigint NOT NULL DEFAULT 1,
     -- The advisory lock of the process that has the claim.

@@ -41,7 +41,25 @@ for_every_store!(
     a_checkpoint_from_a_snapshot_equals_one_from_the_start,
     of_two_resumes_at_once_one_wins,
     a_run_keeps_its_graphs_shape,
+    a_request_to_cancel_needs_no_claim_and_goes_with_its_run,
 );
+
+async fn a_request_to_cancel_needs_no_claim_and_goes_with_its_run(store: Arc<dyn Store>) {
+    let flow = Chain::new("g").then(map(|n: u8| n)).compile().unwrap();
+    let start = |id| flow.call().record(store.clone(), id).enqueue(1);
+    let claims = (start("a").await.unwrap(), start("b").await.unwrap());
+    for _ in 0..2 {
+        store.request_cancel("a").await.unwrap();
+    }
+    assert!(store.is_cancel_requested("a").await.unwrap());
+    assert!(!store.is_cancel_requested("b").await.unwrap());
+    assert_eq!(store.request_cancel("c").await.unwrap_err().kind(), ErrorKind::Refused);
+
+    drop(claims);
+    store.delete(&["a".to_owned()]).await.unwrap();
+    start("a").await.unwrap();
+    assert!(!store.is_cancel_requested("a").await.unwrap());
+}
 
 pub(crate) fn record(id: &str) -> RunRecord {
     RunRecord {

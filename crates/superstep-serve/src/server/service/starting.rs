@@ -15,7 +15,7 @@ const LONGEST_KEY: usize = 255;
 const LONGEST_THREAD: usize = 200;
 
 /// What a run is started with.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(in crate::server) struct Opening {
     input: Json,
@@ -30,18 +30,24 @@ impl Service {
         opening: Opening,
         key: Option<&[u8]>,
     ) -> Reply<(RunView, bool)> {
-        let opening = self.check(graph, opening)?;
+        let checked = self.check(graph, opening.clone());
         let Some(key) = key else {
-            return Ok((self.create(new_run_id(), graph, &opening).await?, true));
+            return Ok((self.create(new_run_id(), graph, &checked?).await?, true));
         };
         let id = id_for(graph, key)?;
-        if let Some(run) = self.repeat(&id, &opening).await? {
+        // A repeat is honoured even if the graph has changed, or gone, since the first request.
+        let filled = checked.as_ref().ok().map(|it| &it.input);
+        if let Some(run) = self.repeat(&id, &opening, filled).await? {
             return Ok((run, false));
         }
-        match self.create(id.clone(), graph, &opening).await {
+        let checked = checked?;
+        match self.create(id.clone(), graph, &checked).await {
             Ok(run) => Ok((run, true)),
             // The same request may have been made twice at once.
-            Err(problem) => Ok((self.repeat(&id, &opening).await?.ok_or(problem)?, false)),
+            Err(problem) => {
+                let run = self.repeat(&id, &opening, Some(&checked.input)).await?;
+                Ok((run.ok_or(problem)?, false))
+            }
         }
     }
 
@@ -97,17 +103,26 @@ impl Service {
         Ok(next)
     }
 
-    /// The run that this request has made before, if it has.
-    async fn repeat(&self, id: &str, opening: &Opening) -> Reply<Option<RunView>> {
+    /// The run that this request has made before, if it has. `filled` is its input with defaults.
+    async fn repeat(
+        &self,
+        id: &str,
+        opening: &Opening,
+        filled: Option<&Json>,
+    ) -> Reply<Option<RunView>> {
         let record = match self.store().record(id).await {
             Err(error) if error.kind() == ErrorKind::Refused => return Ok(None),
             record => record?,
         };
         let stored: Json = record.input.map(|it| it.parse()).transpose()?.unwrap_or_default();
-        let is_same_input = match (&stored, &opening.input, &record.turn) {
+        let is_same_input = match (&stored, filled.unwrap_or(&opening.input)) {
+            (stored, filled) if stored == filled || *stored == opening.input => true,
             // A thread puts the conversation so far before a list of messages.
-            (Json::Array(whole), Json::Array(new), Some(_)) => whole.ends_with(new),
-            _ => stored == opening.input,
+            (Json::Array(whole), Json::Array(new)) if record.turn.is_some() => {
+                new.first().is_some_and(|it| it["role"].is_string()) && whole.ends_with(new)
+            }
+            // The graph may have gained a default.
+            (stored, filled) => is_within(&opening.input, stored) && is_within(stored, filled),
         };
         if !is_same_input || record.turn.map(|turn| turn.thread) != opening.thread {
             let why = format!("this Idempotency-Key started run `{id}` with another request");
@@ -118,6 +133,19 @@ impl Service {
             self.hand_over(id, self.slot()?).await?;
         }
         self.view(id).await.map(Some)
+    }
+}
+
+/// Whether `whole` differs only by having more fields, at any depth.
+fn is_within(part: &Json, whole: &Json) -> bool {
+    match (part, whole) {
+        (Json::Object(part), Json::Object(whole)) => {
+            part.iter().all(|(key, part)| whole.get(key).is_some_and(|it| is_within(part, it)))
+        }
+        (Json::Array(part), Json::Array(whole)) if part.len() == whole.len() => {
+            part.iter().zip(whole).all(|(part, whole)| is_within(part, whole))
+        }
+        _ => part == whole,
     }
 }
 
