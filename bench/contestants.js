@@ -3,10 +3,9 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { binaryPath } from "../scripts/rust.js";
-import { cargo } from "../scripts/set-up.js";
 import { root, run, say } from "../scripts/shell.js";
 
-const RELEASE = dirname(binaryPath("superstep", "release"));
+export const RELEASE = dirname(binaryPath("superstep", "release"));
 const TARGET = dirname(RELEASE);
 const WORK = join(TARGET, "bench");
 const PEERS = join(root, "bench/peers");
@@ -111,15 +110,14 @@ function buildExports(files) {
   run("cargo", ["build", "--release", "--target-dir", TARGET], { cwd: join(folder, "all") });
 }
 
-export function typed() {
-  say("Building Superstep");
-  cargo("build", "--release", "--bins");
-  return { name: "Superstep", command: (it) => [built("superstep-bench"), ...plain(it)] };
-}
+export const typed = {
+  name: "Superstep",
+  command: (it) => [built("superstep-bench"), ...plain(it)],
+};
 
-export function otherInterfaces(workloads) {
+export function otherInterfaces(workloads, isBuilt) {
   const files = new Map(workloads.filter((it) => it.file).map((it) => [it, write(it)]));
-  buildExports(files);
+  if (files.size > 0 && !isBuilt) buildExports(files);
   const onFile = (program, last) => (it) =>
     files.has(it) && [program, ...plain(it), ...files.get(it), ...last(it)];
   const whole = onFile(join(root, "bench/command.js"), () => [built("superstep")]);

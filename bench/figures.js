@@ -15,6 +15,7 @@ export const times = (ratio) => `${digits(ratio)}×`;
 
 /** Prints a Markdown table. A cell with nothing in it shows a dash. */
 export function table(head, rows) {
+  if (rows.length === 0) return;
   const line = (cells) => `| ${cells.map((cell) => cell || "–").join(" | ")} |`;
   console.log(`\n${[head, head.map(() => "---"), ...rows].map(line).join("\n")}`);
 }

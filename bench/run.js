@@ -1,11 +1,12 @@
-// `npm run bench [-- WORKLOAD…]`: times Superstep beside its peers and prints the tables.
+// `npm run bench [-- [--built] WORKLOAD…]`: times Superstep beside its peers and prints the tables.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { createInterface } from "node:readline";
-import { setUp } from "../scripts/set-up.js";
+import { parseArgs } from "node:util";
 import { fail, say } from "../scripts/shell.js";
+import { buildPrograms } from "./build.js";
 import { duration, median, megabytes, table, times } from "./figures.js";
 import { COMPARED, SCALED } from "./workloads.js";
 
@@ -76,12 +77,21 @@ function comparison(workload, results, peers) {
   ].filter(Boolean);
 }
 
-const wanted = (it) => process.argv.length === 2 || process.argv.includes(it.name);
-setUp({ testing: true });
+const options = { built: { type: "boolean" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+if (!values.built) buildPrograms();
+// These two ask cargo where it builds, and load packages, so they come after the set-up.
 const build = await import("./contestants.js");
-const [compared, scaled] = [COMPARED.filter(wanted), SCALED.filter(wanted)];
-const [typed, peers] = [build.typed(), build.peers()];
-const interfaces = build.otherInterfaces(compared);
+const { IN_THE_WINDOW, timeWindow } = await import("./window/all.js");
+
+const groups = Object.keys(IN_THE_WINDOW);
+const names = new Set([...COMPARED, ...SCALED].map((it) => it.name).concat(groups));
+const unknown = positionals.find((name) => !names.has(name));
+if (unknown) fail(`There is no workload \`${unknown}\`. Choose from: ${[...names].join(", ")}.`);
+const isWanted = (name) => positionals.length === 0 || positionals.includes(name);
+const [compared, scaled] = [COMPARED, SCALED].map((all) => all.filter((it) => isWanted(it.name)));
+const [typed, peers] = [build.typed, compared.length > 0 ? build.peers() : []];
+const interfaces = build.otherInterfaces(compared, values.built);
 
 const [versus, through, growth] = [[], [], []];
 for (const workload of compared) {
@@ -105,10 +115,12 @@ for (const workload of scaled) {
     pair("bytes", megabytes),
   ]);
 }
+const inTheWindow = await timeWindow(build.RELEASE, groups.filter(isWanted));
 
 console.log(`\n${cpus().length} × ${cpus()[0].model}`);
 table(["Workload", "Superstep", ...peers.map((it) => it.name), "Lead", "Target"], versus);
 table(["Workload", "Typed API", "Graph file", "Exported crate", "Whole command"], through);
 table(["Workload", "Time", "Peak memory", "Database"], growth);
+table(["In the window", "Superstep", "Baseline", "Ratio", "Target"], inTheWindow);
 for (const { name, why } of peers.filter((it) => it.why))
   console.log(`\n${name} was not run: ${why}`);
