@@ -10,7 +10,7 @@ import { buildPrograms } from "./build.js";
 import { duration, median, megabytes, table, times } from "./figures.js";
 import { COMPARED, SCALED } from "./workloads.js";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 /** A run this long is steady enough to take once. */
 const LONG_SECONDS = 3;
 /** It has no supersteps, streams or store, so it is shown as a floor and is nobody's "best peer". */

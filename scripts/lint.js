@@ -13,3 +13,7 @@ run("cargo", ["fmt", "--all", "--check"]);
 for (const features of [[], ["--features", "superstep-cli/cluster"]]) {
   cargo("clippy", "--all-targets", ...features, "--", "--deny", "warnings");
 }
+
+// The workspace turns on features that `cargo install` of this one package would not.
+say("The command by itself");
+run("cargo", ["check", "--locked", "--package", "superstep-cli"]);

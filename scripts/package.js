@@ -38,6 +38,7 @@ const bundle = {
     [join(root, "LICENSE-*")]: "",
   },
   license: "MIT OR Apache-2.0",
+  longDescription: "A studio, a command line and a server for LLM agent graphs that move money.",
   linux: {
     deb: {
       section: "devel",

@@ -57,8 +57,7 @@ test("the tutorial can be followed from its first step to its last", async ({
   await studio.press("History of risk.score");
   await studio.press("Fork after assess");
   await studio.fill("score", "20");
-  await studio.keys(Key.Tab);
-  await eventually(() => studio.text(DIALOG)).toMatch(/refund would fire/);
+  await eventually(() => studio.text(DIALOG)).toMatch(/\+ 20.*refund would fire/);
   await picture("fork");
   await studio.press("Fork and run");
   await eventually(() => studio.nodeStatus("refund")).toBe("waiting");

@@ -4,6 +4,7 @@ import { commands, type Place, type RunEdit } from "../bindings";
 import { Callout } from "../controls/Callout";
 import { Section } from "../controls/Section";
 import { Select } from "../controls/Select";
+import { CommitsAsTyped } from "../form/TextField";
 import { formJson, ValueForm } from "../form/ValueForm";
 import { Changes } from "../json/Changes";
 import { type Json, parseJson, sameJson } from "../json/json";
@@ -82,7 +83,7 @@ export function EditForm({ labels, target, error, value, choose, change }: RunEd
   if (error) return <Callout tone="error">{error}</Callout>;
   if (!target) return null;
   return (
-    <>
+    <CommitsAsTyped value>
       {labels.length > 1 && (
         <div className="row">
           <Select
@@ -100,7 +101,7 @@ export function EditForm({ labels, target, error, value, choose, change }: RunEd
         value={value}
         onChange={change}
       />
-    </>
+    </CommitsAsTyped>
   );
 }
 

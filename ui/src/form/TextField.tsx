@@ -1,5 +1,5 @@
 import type { Extension } from "@codemirror/state";
-import { useState } from "react";
+import { createContext, use, useState } from "react";
 import type { Language } from "../controls/CodeEditor";
 import { CodeEditor } from "../shell/later";
 import { endTyping, keepTyping } from "./typing";
@@ -18,6 +18,9 @@ type Props = {
   onCommit: (text: string) => void;
 };
 
+/** True where what is shown beside the fields must follow every key, and nothing is undone by step. */
+export const CommitsAsTyped = createContext(false);
+
 /** Text that is handed over on Enter or on leaving the field, so that one edit is one undo step. */
 export function TextField(props: Props) {
   const { label, value, language, placeholder, extensions, autoFocus, path, onType, onCommit } =
@@ -30,11 +33,13 @@ export function TextField(props: Props) {
     if (draft?.committed) setDraft(undefined);
   }
 
+  const commitsAsTyped = use(CommitsAsTyped);
   const text = draft?.text ?? value;
   function type(typed: string) {
     setDraft({ text: typed, committed: false });
     if (path) keepTyping(path, typed);
     onType?.(typed);
+    if (commitsAsTyped) onCommit(typed);
   }
   function commit() {
     if (draft && !draft.committed) {

@@ -11,7 +11,7 @@ use crate::Exit;
 fn missing<T>() -> Result<T, Failure> {
     Err(Failure::new(
         "this build has neither PostgreSQL nor Temporal; make one that has with \
-         `cargo install --locked --path crates/superstep-cli --features cluster`",
+         `cargo install --locked --git URL superstep-cli --features cluster`",
     ))
 }
 
