@@ -23,7 +23,7 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   const wrong = machine.superstep("run", flow, "--input", REQUEST);
   expect(wrong.output.stage).toBe("adopted");
   const studio = await machine.openStudio();
-  await studio.click(`[data-run="${wrong.run_id}"]`);
+  await studio.openRun(wrong.run_id);
   await eventually(() => studio.nodeStatus("refund")).toBe("done");
 
   // The bad score leads to the node that wrote it, and the trace to where that node got it.
@@ -63,7 +63,7 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   await eventually(() => studio.runStatus()).toBe("completed");
 
   // With the right score the request goes to a person, who refuses it.
-  await studio.click(`[data-fork="${wrong.run_id}"]`);
+  await studio.openRun(wrong.run_id, "data-fork");
   await studio.press("State");
   await studio.press("History of risk.score");
   await studio.press("Fork after assess");

@@ -78,7 +78,7 @@ test("a waiting run is edited, survives a restart, and is answered", async ({
 
   await machine.quitStudio();
   const reopened = await machine.openStudio([]);
-  await reopened.click(`[data-run="${run}"]`);
+  await reopened.openRun(run);
   await eventually(() => reopened.nodeStatus("ask_reason")).toBe("waiting");
   await reopened.press("State");
   await eventually(() => reopened.panel("State")).toContain('note: "Edited by hand"');
@@ -92,7 +92,7 @@ test("a run started on the command line is resumed in the window", async ({ mach
   const started = machine.superstep("run", "refund-risk.graph.json", "--input", HIGH_RISK);
   expect(started.status).toBe("interrupted");
 
-  await studio.click(`[data-run="${started.run_id}"]`);
+  await studio.openRun(started.run_id);
   await studio.press("Yes");
   await studio.press("Answer and continue");
   await eventually(() => studio.panel("Output")).toMatch(/"adopted".*reason: "It never came."/);

@@ -83,7 +83,7 @@ test("another program's database is followed live", async ({ machine, studio }) 
   await studio.press("Open");
   await eventually(() => studio.texts("[data-run]")).toHaveLength(1);
   run("second");
-  await studio.click("[data-run=second]");
+  await studio.openRun("second");
   await eventually(() => studio.panel("Output")).toContain("score: 84");
   await studio.press("Back to the workspace's runs");
   await eventually(() => studio.texts("[data-run]")).toEqual([]);
@@ -100,7 +100,7 @@ test("the trace is searched, and sent on without its content", async ({ machine 
 
   refund(machine, "traced", { order_id: "A-1003", reason: "Swallowed by a whale." });
   const studio = await machine.openStudio();
-  await studio.click("[data-run=traced]");
+  await studio.openRun("traced");
   await studio.press("Trace");
   await studio.select("validate");
   await eventually(() => studio.text(".trace [aria-current=true]")).toContain("validate");
@@ -145,7 +145,7 @@ test("a saved test names the node at which a changed graph diverges", async ({ m
   machine.writeGraph("sum", { add: { kind: "transform", expr: "1 + 1" } });
   const { run_id } = machine.superstep("run", "sum.graph.json");
   const studio = await machine.openStudio();
-  await studio.click(`[data-run="${run_id}"]`);
+  await studio.openRun(run_id);
   await studio.press("Save as a test");
   await studio.press("Edit its assertions");
   await studio.fill("Assertions", "output == 2");

@@ -37,7 +37,7 @@ test("a server's run is followed, forked here and answered there", async ({ mach
   await eventually(() => studio.text(".other-database")).toBe(new URL(server.url).host);
 
   const id = await server.refund(HIGH_RISK);
-  await studio.click(`[data-run="${id}"]`);
+  await studio.openRun(id);
   await eventually(() => studio.panel("Run")).toContain("Refund 749.00");
   await eventually(() => studio.panel("Run")).toContain("This run is on 127.0.0.1");
 

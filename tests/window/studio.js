@@ -213,6 +213,12 @@ export class Studio {
     return this.attribute("[data-run][aria-current=true]", "data-run");
   }
 
+  /** Until its graph has loaded, the run before it stays in view and would take the next click. */
+  async openRun(id, list = "data-run") {
+    await this.click(`[${list}="${id}"]`);
+    await this.browser.$(`[data-run="${id}"][aria-current=true]`).waitForExist();
+  }
+
   panel(name) {
     return this.text(`[role=tabpanel][aria-label="${name}"]`);
   }
