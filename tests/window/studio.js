@@ -1,6 +1,19 @@
 // The window as a user meets it: things are found by their names and worked with real gestures.
 import { Key } from "webdriverio";
 
+/** Runs in the page: waits until an element is still, and then watches for its click. */
+function aimAt(element, done) {
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  function watch(before) {
+    if (place() !== before) return requestAnimationFrame(watch.bind(null, place()));
+    window.movedAway = () => element.isConnected && place() !== before;
+    const hit = () => Object.assign(window, { movedAway: () => false });
+    element.addEventListener("click", hit, { capture: true, once: true });
+    done();
+  }
+  watch("");
+}
+
 export class Studio {
   constructor(browser) {
     this.browser = browser;
@@ -35,10 +48,14 @@ export class Studio {
     );
   }
 
+  /** Aims again, as a user would, if a redraw moved the target from under the pointer. */
   async click(selector) {
-    const element = this.browser.$(selector);
-    await element.waitForEnabled();
-    await element.click();
+    do {
+      const element = await this.browser.$(selector);
+      await element.waitForEnabled();
+      await this.browser.executeAsync(aimAt, await this.browser.$(selector));
+      await element.click();
+    } while (await this.browser.execute(() => window.movedAway()));
   }
 
   /** On a busy machine the driver's two clicks come too far apart to count as one gesture. */

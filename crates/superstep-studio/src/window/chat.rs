@@ -108,14 +108,17 @@ impl<F: Fn(Vec<TurnView>)> Follower<F> {
     async fn run(mut self) {
         let mut next_poll = Instant::now() + POLL;
         loop {
-            let followed = match timeout_at(next_poll, self.happenings.recv()).await {
+            let mut followed = match timeout_at(next_poll, self.happenings.recv()).await {
                 Ok(None) => return,
                 Ok(Some(first)) => self.hear_all(first).await,
-                Err(_) => {
-                    next_poll = Instant::now() + POLL;
-                    self.look_for_turns().await
-                }
+                Err(_) => Ok(()),
             };
+            // Also amid chunks: their call may have begun just before this listened, and not been
+            // stored yet when this first looked.
+            if Instant::now() >= next_poll {
+                next_poll = Instant::now() + POLL;
+                followed = followed.and(self.look_for_turns().await);
+            }
             if let Err(error) = followed {
                 tracing::debug!(%error, "could not follow the thread");
             }
