@@ -72,7 +72,8 @@ test("two approvals inside an agent used as a tool outlast a restart", async ({
   await studio.press("Approve");
   await studio.press("Answer and continue");
   await eventually(() => approvals(studio)).toEqual([expect.stringContaining("second")]);
-  expect(bank.payments).toEqual([{ to: "first", amount: 10 }]);
+  await eventually(() => bank.payments).toEqual([{ to: "first", amount: 10 }]);
+  await eventually(() => machine.superstep("runs").status).not.toBe("running");
 
   await machine.quitStudio();
   studio = await open(machine);
@@ -132,8 +133,8 @@ test("a run pauses and steps inside a sub-agent, and shows who has control", asy
   await studio.type("Is it risky?");
   await studio.keys(Key.Enter);
   await eventually(() => studio.nodeStatus("tools")).toBe("queued");
-  expect(await studio.nodeStatus("model")).toBe("done");
-  expect(await studio.text(".agent-bar [aria-current=true]")).toBe("billing");
+  await eventually(() => studio.nodeStatus("model")).toBe("done");
+  await eventually(() => studio.text(".agent-bar [aria-current=true]")).toBe("billing");
 
   await studio.select("model");
   await studio.keys(Key.F10);
@@ -165,7 +166,7 @@ test("tools and sub-agents are added, changed and removed on the card", async ({
   await studio.press("Attach to desk");
   await studio.pick("Sub-agent: agent");
   await studio.browser.$(`${row("sub-agent agent")} [aria-label=error]`).waitForExist();
-  expect(await studio.text(row("sub-agent billing"))).toBe("billing 1 tool");
+  await eventually(() => studio.text(row("sub-agent billing"))).toBe("billing 1 tool");
   await studio.click(row("sub-agent billing"));
   await studio.press("Remove billing from desk");
   await eventually(() => studio.text(".tray")).not.toContain("billing");

@@ -38,9 +38,13 @@ test("a conversation is Markdown that loads nothing, and outlasts a restart", as
   await studio.browser.$("[role=dialog]").waitForExist();
   await studio.press("Allow");
   await eventually(() => studio.attribute(".turn", "data-status")).toBe("completed");
-  expect(await studio.texts(".markdown :is(strong, td)")).toEqual(["five days", "1", "2"]);
-  expect(await studio.texts(".turn :is(img, a, [src], [href])")).toEqual([]);
-  expect(await studio.text(".turn")).toContain("<img src=");
+  await eventually(() => studio.texts(".markdown :is(strong, td)")).toEqual([
+    "five days",
+    "1",
+    "2",
+  ]);
+  await eventually(() => studio.texts(".turn :is(img, a, [src], [href])")).toEqual([]);
+  await eventually(() => studio.text(".turn")).toContain("<img src=");
   expect(await studio.text(".turn")).not.toContain("The policy");
   await studio.click(".chat-fold summary");
   await eventually(() => studio.text(".turn")).toContain("The policy says five.");
@@ -104,14 +108,14 @@ test("a turn that met a limit goes on once the limit is raised", async ({ machin
     studio.texts(`[aria-label="To-do list"] li:has([aria-label=${status}])`);
   await say(studio, "Report on A-1003");
   await eventually(() => studio.text(".turn")).toContain("raise max_iterations");
-  expect(await marks("in_progress")).toEqual(["Study the order"]);
+  await eventually(() => marks("in_progress")).toEqual(["Study the order"]);
 
   limit(5);
   await studio.press("As it is now");
   await studio.press("Try again");
   await eventually(() => studio.text(".turn")).toContain("The report is in");
-  expect(await marks("completed")).toHaveLength(2);
-  expect(await marks("in_progress")).toEqual([]);
+  await eventually(() => marks("completed")).toHaveLength(2);
+  await eventually(() => marks("in_progress")).toEqual([]);
 });
 
 test("agents that work side by side are not shown as taking turns", async ({ machine }) => {
@@ -121,5 +125,5 @@ test("agents that work side by side are not shown as taking turns", async ({ mac
   await studio.browser
     .$(".agent-bar [aria-label=beside] + button + [aria-label=then]")
     .waitForExist();
-  expect((await studio.texts(".agent-bar button")).at(-1)).toBe("editor");
+  await eventually(async () => (await studio.texts(".agent-bar button")).at(-1)).toBe("editor");
 });

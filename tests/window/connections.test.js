@@ -99,7 +99,7 @@ test("an MCP server starts only once allowed, and its question is a form", async
   await studio.press("Choose a tool");
   await eventually(() => studio.text(".consent")).toContain("mcp-server.js");
   expect(existsSync(join(machine.workspace, "mcp-started"))).toBe(false);
-  expect(await studio.texts("[data-run]")).toEqual([]);
+  await eventually(() => studio.texts("[data-run]")).toEqual([]);
 
   await studio.press("Allow");
   await studio.pick("book");
@@ -157,7 +157,7 @@ test("closing the page asks before it drops a filled form", async ({ studio, mod
   await addModel(studio, model);
   await studio.press("Close");
   await studio.press("Cancel");
-  expect(await studio.everything()).toContain(model.url);
+  await eventually(() => studio.everything()).toContain(model.url);
   await studio.press("Close");
   await studio.press("Discard");
   await eventually(() => studio.texts("[role=dialog]")).toEqual([]);

@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
 
@@ -37,7 +36,7 @@ test("the canvas follows steps in, out and back, and a fork can start inside", a
   await eventually(() => studio.text(".wire-value")).toBe("2");
   await studio.keys(Key.Shift, Key.F11);
   await eventually(() => studio.nodeStatus("last")).toBe("queued");
-  expect(await place(studio)).toBe("outer");
+  await eventually(() => place(studio)).toBe("outer");
 
   // In the past the same keys walk the record.
   await studio.keys(Key.Shift, Key.F10);

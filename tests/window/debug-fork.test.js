@@ -40,9 +40,9 @@ test("a fork shows a repeated and a changed payment, and sends neither", async (
   await studio.fill("Input of all, from list", "[6, 5]");
   await studio.click("[role=dialog] footer .faint");
   await eventually(() => studio.text("[role=dialog]")).toMatch(/differs.*body\.cents − 5 \+ 6/);
-  expect(await studio.text("[role=dialog]")).toMatch(/item 1.*would repeat/);
+  await eventually(() => studio.text("[role=dialog]")).toMatch(/item 1.*would repeat/);
   await studio.press("Fork and run");
   await eventually(() => studio.panel("Run")).toMatch(/body\.cents − 5 \+ 6/);
-  expect(await studio.panel("Run")).toContain("The same request was already carried out");
+  await eventually(() => studio.panel("Run")).toContain("The same request was already carried out");
   expect(paid).toHaveLength(1);
 });

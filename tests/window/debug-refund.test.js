@@ -83,10 +83,10 @@ test("a wrong refund is explained, corrected in a fork and kept as a test", asyn
   await eventually(() => studio.text('[aria-label="First divergence"]')).toMatch(
     /risk\.score − 8 \+ 84/,
   );
-  expect(await studio.text("[role=dialog] [aria-label=Output]")).toMatch(
+  await eventually(() => studio.text("[role=dialog] [aria-label=Output]")).toMatch(
     /stage − "adopted" \+ "validated"/,
   );
-  expect(await studio.text("[data-same=false]")).toContain("refund approve");
+  await eventually(() => studio.text("[data-same=false]")).toContain("refund approve");
   await studio.press("Close");
 
   await studio.press("Save as a test");

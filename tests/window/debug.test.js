@@ -18,7 +18,7 @@ test("a breakpoint pauses the run, and each step shows its data", async ({ studi
 
   await studio.keys(Key.F10);
   await eventually(() => studio.nodeStatus("validate")).toBe("queued");
-  expect(await studio.nodeStatus("assess")).toBe("done");
+  await eventually(() => studio.nodeStatus("assess")).toBe("done");
   await eventually(() => studio.panel("State")).toContain("score: 84");
 
   await studio.click("[aria-label=Steps] li:nth-child(2) button");
@@ -73,7 +73,7 @@ test("a waiting run is edited, survives a restart, and is answered", async ({
   await studio.fill("State", JSON.stringify({ ...state, note: "Edited by hand" }));
   await studio.press("Apply");
   await eventually(() => studio.panel("State")).toContain('note: "Edited by hand"');
-  expect(await studio.runStatus()).toBe("waiting");
+  await eventually(() => studio.runStatus()).toBe("waiting");
   const run = await studio.runId();
 
   await machine.quitStudio();

@@ -101,7 +101,7 @@ test("a change on disk reloads, but never over unsaved edits", async ({ machine,
   await eventually(card).toContain("From the window");
   describe("From git");
   await eventually(() => studio.text("main")).toContain("changed on disk");
-  expect(await card()).toContain("From the window");
+  await eventually(() => card()).toContain("From the window");
   await studio.press("Save");
   await eventually(() => studio.text(".toast")).toContain(REFUND);
   expect(machine.read(REFUND)).toContain("From git");
@@ -125,7 +125,7 @@ test("keys pressed in a panel do not delete from the canvas", async ({ studio })
   await studio.fill("description", "Still here");
   await studio.select("start");
   await eventually(() => studio.text(studio.node("approve"))).toContain("Still here");
-  expect(await studio.wires()).toEqual(wires);
+  await eventually(() => studio.wires()).toEqual(wires);
 });
 
 test("unsaved edits come back after the app is killed", async ({ machine, studio }) => {
@@ -140,7 +140,7 @@ test("unsaved edits come back after the app is killed", async ({ machine, studio
 
   const again = await machine.openStudio();
   await eventually(() => again.text(again.node("validate"))).toContain("Never saved");
-  expect(await again.text(again.node("approve"))).toContain("Still typing");
+  await eventually(() => again.text(again.node("approve"))).toContain("Still typing");
   await again.press("Save them");
   await eventually(() => machine.read(REFUND)).toContain("Never saved");
 });

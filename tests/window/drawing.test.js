@@ -100,7 +100,7 @@ test("a flow with a type, a model, a question, a branch and a loop is built and 
     await studio.press("Answer and continue");
   }
   await eventually(() => studio.runStatus()).toBe("completed");
-  expect(await studio.panel("Output")).toContain("Draft 2");
+  await eventually(() => studio.panel("Output")).toContain("Draft 2");
   expect(model.requests[0].body.messages.at(-1).content).toBe("Write about otters");
 });
 

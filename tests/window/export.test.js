@@ -74,10 +74,10 @@ test("building asks first, then shows the compiler's errors or the tests", async
   expect(existsSync(join(machine.workspace, "crate/target"))).toBe(false);
   await studio.press("Allow");
   await eventually(() => studio.text("[role=alert]")).toContain("does not build");
-  expect(await studio.text("[role=log]")).toContain("mismatched types");
+  await eventually(() => studio.text("[role=log]")).toContain("mismatched types");
 
   machine.write("crate/mine.rs", "#[test]\nfn mine_passes() {}\n");
   await studio.press("Build and test");
   await eventually(() => studio.text(`${DIALOG} [role=status]`)).toContain("its tests pass");
-  expect(await studio.text("[role=log]")).toContain("mine_passes ... ok");
+  await eventually(() => studio.text("[role=log]")).toContain("mine_passes ... ok");
 });

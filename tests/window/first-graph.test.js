@@ -1,6 +1,5 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
 import { Key } from "webdriverio";
 import { eventually, test } from "./fixture.js";
 
@@ -94,7 +93,7 @@ test("a refund flow is built in an empty folder, by forms and fixes alone", asyn
   await studio.press("Yes");
   await studio.press("Answer and continue");
   await eventually(() => studio.runStatus()).toBe("completed");
-  expect(await studio.panel("Output")).toMatch(/\b1$/);
+  await eventually(() => studio.panel("Output")).toMatch(/\b1$/);
 });
 
 test("deleting a node leads its wires past it, as one undo step", async ({ machine }) => {

@@ -20,9 +20,9 @@ test("an error edge is made, taken and deleted", async ({ machine }) => {
 
   await studio.press("Run");
   await eventually(() => studio.panel("Output")).toContain("Rescued from work");
-  expect(await studio.nodeStatus("work")).toBe("handled");
-  expect(await studio.text(studio.node("work"))).toContain("out of stock");
-  expect(await studio.attribute(".wire[data-on-error]", "data-wire")).toBe("taken");
+  await eventually(() => studio.nodeStatus("work")).toBe("handled");
+  await eventually(() => studio.text(studio.node("work"))).toContain("out of stock");
+  await eventually(() => studio.attribute(".wire[data-on-error]", "data-wire")).toBe("taken");
 
   await studio.click(".wire-label");
   await studio.keys(Key.Delete);
@@ -78,7 +78,7 @@ test("a tool call is rejected, then edited, then approved", async ({ machine, mo
   });
   const studio = await open(machine, "payer");
   await studio.select("clerk");
-  expect(await studio.editorText("code")).toContain("input.amount");
+  await eventually(() => studio.editorText("code")).toContain("input.amount");
   await studio.press("Run");
   await studio.press("Allow");
 

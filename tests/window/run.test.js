@@ -4,7 +4,7 @@ import { eventually, test } from "./fixture.js";
 
 test("the first launch is one click from a question", async ({ machine }) => {
   const studio = await machine.openStudio([]);
-  expect(await studio.text("[aria-label=Connections]")).toContain("scripted");
+  await eventually(() => studio.text("[aria-label=Connections]")).toContain("scripted");
   await studio.press("Run");
   await eventually(() => studio.nodeStatus("approve")).toBe("waiting");
   await eventually(() => studio.panel("Run")).toContain("A-1003");
@@ -18,7 +18,7 @@ test("node status and tokens appear live, and a run can be stopped", async ({ ma
   const studio = await machine.openStudio();
   await studio.press("Run");
   await eventually(() => studio.nodeStatus("assess")).toBe("streaming");
-  expect(await studio.nodeStatus("read_order")).toBe("done");
+  await eventually(() => studio.nodeStatus("read_order")).toBe("done");
   const soFar = await studio.text("[data-streamed=running] p");
   expect(soFar).not.toBe("");
   await eventually(async () => (await studio.text("[data-streamed] p")).length).toBeGreaterThan(
@@ -59,7 +59,7 @@ test("wrong input is refused by name and stores no run", async ({ studio }) => {
   await studio.fill("Input: RefundRequest", '{"order_id": ');
   await studio.keys(Key.Ctrl, Key.Enter);
   await eventually(() => studio.text(".toast")).toContain("not valid JSON");
-  expect(await studio.texts("[data-run]")).toEqual([]);
+  await eventually(() => studio.texts("[data-run]")).toEqual([]);
 });
 
 test("the trace shows each call with its timing, input and output", async ({ studio }) => {
@@ -79,10 +79,10 @@ test("the trace shows each call with its timing, input and output", async ({ stu
 test("the run key does not start a second run from an answer form", async ({ studio }) => {
   await studio.press("Run");
   await eventually(() => studio.runStatus()).toBe("waiting");
-  expect(await studio.browser.$("button=Answer and continue").isEnabled()).toBe(false);
+  await eventually(() => studio.browser.$("button=Answer and continue").isEnabled()).toBe(false);
   await studio.press("Yes");
   await studio.keys(Key.Ctrl, Key.Enter);
   await studio.press("Answer and continue");
   await eventually(() => studio.runStatus()).toBe("completed");
-  expect(await studio.texts("[data-run]")).toHaveLength(1);
+  await eventually(() => studio.texts("[data-run]")).toHaveLength(1);
 });
